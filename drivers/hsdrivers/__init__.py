@@ -1,0 +1,1 @@
+"""Sensor drivers that deliver samples on one clock. Usable without the daemon."""

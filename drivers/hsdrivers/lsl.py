@@ -1,0 +1,164 @@
+"""Lab Streaming Layer: any stream that another program publishes."""
+
+import json
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from threading import Event
+
+import pylsl
+
+from hsdrivers.clock import local_clock
+from hsdrivers.driver import Delivery, Driver
+from hsdrivers.lsl_inlet import Inlet, InletLostError, describe, visible_streams
+from hsdrivers.stream import Condition, Link, Stream
+
+LOOK_EVERY_S = 0.25
+SETTLING_S = 1.0
+"""How long discovery takes to find all there is, and so any rival."""
+UNSEEN_SILENCE_S = 3.0
+LONGEST_SILENCE_S = 20.0
+
+
+@dataclass(frozen=True)
+class Lsl(Driver):
+    """The streams of one device: those that match every setting given."""
+
+    stream: str | None = None
+    """The stream's name."""
+    type: str | None = None
+    source_id: str | None = None
+    host: str | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.stream or self.type or self.source_id):
+            raise ValueError('say which stream to read, such as stream = "OpenSignals"')
+
+    @property
+    def title(self) -> str:
+        """Name the stream by what was asked for."""
+        return " ".join(filter(None, (self.stream, self.type, self.source_id, self.host)))
+
+    def delivers(self, stream: Stream) -> bool:
+        """Tell whether a stream matches the settings."""
+        wanted = self.stream, self.type, self.source_id, self.host
+        found = stream.name, stream.type, stream.source_id, stream.host
+        return all(want in (None, have) for want, have in zip(wanted, found, strict=True))
+
+    def read(self, stop: Event) -> Generator[Delivery, None, None]:
+        """Follow the matching streams as they come, vanish and come back."""
+        reader = _Reader(self)
+        visible_streams()
+        next_look = local_clock() + SETTLING_S
+        try:
+            while not stop.is_set():
+                if local_clock() >= next_look:
+                    yield from reader.look()
+                    next_look = local_clock() + LOOK_EVERY_S
+                if reader.inlets:
+                    yield from reader.pull()
+                else:
+                    stop.wait(max(next_look - local_clock(), 0.0))
+        finally:
+            for inlet in reader.inlets.values():
+                inlet.close()
+
+
+class _Reader:
+    def __init__(self, settings: Lsl) -> None:
+        self.settings = settings
+        self.inlets: dict[str, Inlet] = {}
+        """By the outlet's unique id, the fastest first."""
+        self.dead: set[str] = set()
+        """Outlets known to be gone, which discovery still lists for a while."""
+        self.rivals: set[tuple[str, str, str]] = set()
+        """Other devices that matched while ours was there. They never take its place."""
+
+    def look(self) -> Iterator[Delivery]:
+        """Open what has appeared and close what has gone."""
+        everything = {info.uid(): info for info in visible_streams()}
+        self.dead &= everything.keys()
+        for uid, inlet in list(self.inlets.items()):
+            longest_s = LONGEST_SILENCE_S if inlet.stream.is_regular else float("inf")
+            if inlet.silence_s() > (longest_s if uid in everything else UNSEEN_SILENCE_S):
+                self.inlets.pop(uid).close()
+        streams = {uid: describe(info) for uid, info in everything.items() if uid not in self.dead}
+        found = {uid: stream for uid, stream in streams.items() if self.settings.delivers(stream)}
+        new = self._without_rivals({uid: s for uid, s in found.items() if uid not in self.inlets})
+        for uid in new:
+            yield from self._open(uid, everything[uid])
+        if not self.inlets:
+            yield _why_not(
+                self.settings, found=list(found.values()), visible=list(streams.values())
+            )
+
+    def pull(self) -> Iterator[Delivery]:
+        """Wait on the fastest stream, and take what the others have by then."""
+        timeout_s = LOOK_EVERY_S if len(self.inlets) == 1 else 0.02
+        for uid, inlet in list(self.inlets.items()):
+            try:
+                yield from inlet.pull(timeout_s)
+            except InletLostError:
+                self.inlets.pop(uid).close()
+                self.dead.add(uid)
+            timeout_s = 0.0
+
+    def _without_rivals(self, new: dict[str, Stream]) -> list[str]:
+        live = [inlet.stream for inlet in self.inlets.values() if inlet.silence_s() < 0.5]
+        self.rivals |= {_identity(s) for s in new.values() if any(_clash(s, o) for o in live)}
+        self.rivals -= {_identity(inlet.stream) for inlet in self.inlets.values()}
+        new = {uid: stream for uid, stream in new.items() if _identity(stream) not in self.rivals}
+        return [
+            uid
+            for uid, stream in new.items()
+            if not any(_clash(stream, other) for other in new.values() if other is not stream)
+            and all(self._yields(inlet, stream) for inlet in self.inlets.values())
+        ]
+
+    @staticmethod
+    def _yields(inlet: Inlet, stream: Stream) -> bool:
+        """Let a restarted sender replace its own hung outlet."""
+        is_restart = _identity(stream) == _identity(inlet.stream) and inlet.silence_s() > 1
+        return is_restart or not _clash(stream, inlet.stream)
+
+    def _open(self, uid: str, info: pylsl.StreamInfo) -> Iterator[Delivery]:
+        try:
+            inlet = Inlet(info)
+        except InletLostError:
+            self.dead.add(uid)
+            return
+        for old in [
+            old for old, other in self.inlets.items() if _clash(other.stream, inlet.stream)
+        ]:
+            self.inlets.pop(old).close()
+        self.inlets[uid] = inlet
+        self.inlets = dict(sorted(self.inlets.items(), key=lambda item: -item[1].stream.rate_hz))
+        yield inlet.stream
+
+
+def _identity(stream: Stream) -> tuple[str, str, str]:
+    return stream.host, stream.source_id, stream.type
+
+
+def _clash(one: Stream, other: Stream) -> bool:
+    """Tell whether two streams come from different devices.
+
+    An experiment often opens a new marker stream and leaves the old one standing.
+    """
+    return one.host != other.host or (one.key == other.key and not one.holds_markers)
+
+
+def _why_not(settings: Lsl, *, found: list[Stream], visible: list[Stream]) -> Condition:
+    for field in ("type", "source_id", "host"):
+        values = sorted({getattr(stream, field) for stream in found})
+        if len(values) > 1 and len(values) >= len({_identity(stream) for stream in found}):
+            lines = " or ".join(f"{field} = {json.dumps(value)}" for value in values)
+            return Condition(Link.FAILED, f"several streams match; add {lines} to this [[source]]")
+    if len(found) > 1:
+        return Condition(Link.FAILED, "several streams match; give them different names")
+    if found:
+        line = f"source_id = {json.dumps(found[0].source_id)}"
+        return Condition(
+            Link.WAITING, f"only a stream that is another device's or will not open matches: {line}"
+        )
+    names = ", ".join(sorted({repr(stream.name) for stream in visible})[:10]) or "none"
+    return Condition(Link.WAITING, f"no LSL stream matches {settings.title!r}; visible: {names}")

@@ -1,0 +1,117 @@
+"""One connection to an LSL outlet."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from threading import Lock
+from xml.etree import ElementTree
+
+import numpy as np
+import pylsl
+from pylsl import util
+
+from hsdrivers.clock import ArrivalCheck, local_clock, unbroken_runs
+from hsdrivers.driver import DriverError
+from hsdrivers.stream import Chunk, Stream
+
+log = logging.getLogger(__name__)
+
+TIMEOUT_S = 2.0
+BUFFER_S = 60
+"""LSL's default of six minutes costs memory for nothing. An overflow shows as a gap."""
+CORRECT_EVERY_S = 5.0
+
+_resolver: list[pylsl.ContinuousResolver] = []
+_resolver_lock = Lock()
+
+
+class InletLostError(DriverError):
+    """The outlet is gone, or does not answer."""
+
+
+def visible_streams() -> list[pylsl.StreamInfo]:
+    """List the streams on the network. All sources share one background search."""
+    with _resolver_lock:
+        if not _resolver:
+            _resolver.append(pylsl.ContinuousResolver())
+        return list(_resolver[0].results())
+
+
+def describe(info: pylsl.StreamInfo) -> Stream:
+    """Describe a discovered stream. Its columns are known only once it is opened."""
+    kind = "string" if info.channel_format() == pylsl.cf_string else ""
+    return Stream(
+        info.name(), info.type(), info.nominal_srate(), (), kind, info.source_id(), info.hostname()
+    )
+
+
+class Inlet:
+    """Pulls chunks with their raw stamps, and the offset that puts them on our clock."""
+
+    def __init__(self, info: pylsl.StreamInfo) -> None:
+        # Left to recover by itself, liblsl hides a loss and never notices a new shape.
+        self._inlet = pylsl.StreamInlet(info, max_buflen=BUFFER_S, recover=False)
+        try:
+            header = self._inlet.info(TIMEOUT_S).as_xml()
+            self.stream = Stream.from_header(ElementTree.fromstring(header))
+            self._inlet.open_stream(TIMEOUT_S)
+            self._correction_s: float = self._inlet.time_correction(TIMEOUT_S)
+        except (util.LostError, util.TimeoutError) as error:
+            raise InletLostError(str(error)) from error
+        except (ValueError, ElementTree.ParseError) as error:
+            raise DriverError(f"the stream's description cannot be used: {error}") from error
+        self._key = self.stream.key
+        self._heard_at = self._corrected_at = local_clock()
+        self._check = ArrivalCheck(is_regular=self.stream.is_regular)
+        self._is_off_clock = False
+        # One at a time, a last marker is not thrown away with its outlet's closing.
+        self._most = 1 if self.stream.holds_markers else max(round(self.stream.rate_hz), 64)
+
+    def silence_s(self) -> float:
+        """Tell how long ago the last sample came."""
+        return local_clock() - self._heard_at
+
+    def pull(self, timeout_s: float) -> Iterator[Chunk]:
+        """Wait for the first sample, and take all that have come with it."""
+        while True:
+            try:
+                values, stamps = self._inlet.pull_chunk(
+                    timeout_s, self._most, min_samples=1, as_numpy=True
+                )
+            except util.LostError as error:
+                raise InletLostError(str(error)) from error
+            if not len(stamps):
+                return
+            self._heard_at = now = local_clock()
+            if values.dtype == object:
+                values = np.array(
+                    [[text.decode(errors="replace") for text in row] for row in values], object
+                )
+            for run in unbroken_runs(stamps):
+                first, last = stamps.item(run.start), stamps.item(run.stop - 1)
+                offset_s = self._correction_s
+                offset_s += self._check.shift_for(first + offset_s, last + offset_s, now)
+                # Copies, since the pulled arrays are views of much larger ones.
+                yield Chunk(self._key, stamps[run].copy(), values[run].copy(), offset_s)
+            if now - self._corrected_at > CORRECT_EVERY_S:
+                self._correct(now)
+            if len(stamps) < self._most or self._most == 1:
+                return
+            timeout_s = 0.0
+
+    def close(self) -> None:
+        """Drop the connection."""
+        self._inlet.close_stream()
+
+    def _correct(self, now: float) -> None:
+        self._corrected_at = now
+        with suppress(util.LostError, util.TimeoutError):  # The next pull tells of a loss.
+            self._correction_s = self._inlet.time_correction(0.0)
+        if (abs(self._check.shift_s) > 1) != self._is_off_clock:
+            self._is_off_clock = not self._is_off_clock
+            how = (
+                "not on LSL's clock; placing them by arrival"
+                if self._is_off_clock
+                else "right again"
+            )
+            log.warning("the stamps of %r are %s", self.stream.name, how)

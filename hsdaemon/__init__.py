@@ -1,0 +1,1 @@
+"""Live arousal, pleasure and stance from biosensors."""

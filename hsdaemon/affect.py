@@ -1,0 +1,71 @@
+"""The vocabulary of affect: axes, decisions, events and estimates."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+AXES = ("arousal", "pleasure", "stance")
+EMOTIONS = ("anger", "disgust", "fear", "happiness", "sadness", "surprise", "neutral")
+
+Axes = Mapping[str, tuple[float, float]]
+"""The mean, from -1 to 1, and the standard deviation of each axis that is known."""
+
+
+class State(StrEnum):
+    """Whether a person's estimate says anything, and if not, why."""
+
+    OK = "ok"
+    WARMING = "warming"
+    NO_SIGNAL = "no_signal"
+
+
+class Decision(NamedTuple):
+    """What one channel makes of its signal. It leaves out what it knows nothing about."""
+
+    axes: Axes
+    emotions: Mapping[str, float] | None = None
+
+
+UNKNOWN = Decision({})
+
+
+class Event(NamedTuple):
+    """Something that happened at ``t``, which is earlier than when it was found."""
+
+    t: float
+    channel: str
+    kind: str
+    value: float | str | None
+
+
+class Vote(NamedTuple):
+    """A channel as fusion sees it at one tick."""
+
+    channel: str
+    organ: str
+    """Channels that watch one organ share one vote."""
+    quality: float
+    age_s: float | None
+    """Since the last sample behind the decision; None before the first."""
+    decision: Decision
+
+
+class Estimate(NamedTuple):
+    """One person at one tick."""
+
+    t: float
+    person: str
+    participant: str | None
+    newest: float | None
+    """The time of the newest sample received."""
+    state: State
+    axes: Axes
+    emotions: Mapping[str, float] | None
+    votes: list[Vote]
+    weights: Mapping[str, float]
+    """The share in the estimate of each channel that has one."""
+
+
+def likeliest(emotions: Mapping[str, float] | None) -> str | None:
+    """Name the most probable emotion, if any is known."""
+    return max(emotions, key=emotions.__getitem__) if emotions else None

@@ -1,0 +1,37 @@
+"""Compiling per-sample loops with Numba, and the records that hold their state."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+from zlib import crc32
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Record = NDArray[Any]
+"""A structured array of one element, which a kernel reads and writes by field name."""
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Numba notices a change to a kernel's own file, but not to a helper that it calls from this
+# folder. Naming the cache after the folder's content keeps an update from running stale code.
+_FOLDER = Path(__file__).parent
+_DIGEST = crc32(b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.py"))))
+_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR", _FOLDER / "__pycache__"), f"{_DIGEST:08x}")
+
+
+def kernel(function: Function) -> Function:
+    """Compile ``function`` on first use and keep the result on disk.
+
+    It holds the GIL: these loops take microseconds, less than handing the lock over would.
+    """
+    numba.config.CACHE_DIR = str(_CACHE)  # type: ignore[attr-defined]
+    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+
+
+def record(**fields: Any) -> Record:
+    """Make a zeroed record from field names and NumPy types."""
+    return np.zeros(1, np.dtype(list(fields.items()), align=True))
