@@ -1,0 +1,1 @@
+"""One module per signal: its extractor, its quality and its local classifier."""

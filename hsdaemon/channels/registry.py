@@ -1,0 +1,28 @@
+"""Which channel serves which kind of signal."""
+
+from hsdaemon.channels.acc import Acceleration
+from hsdaemon.channels.base import Channel
+from hsdaemon.channels.ecg import Ecg
+from hsdaemon.channels.eda import Eda
+from hsdaemon.channels.eeg import Eeg
+from hsdaemon.channels.emg import Emg
+from hsdaemon.channels.markers import Markers
+from hsdaemon.channels.ppg import Ppg
+from hsdaemon.channels.rr import Intervals
+from hsdaemon.channels.rsp import Respiration
+from hsdaemon.channels.temp import Temperature
+from hsdaemon.signals import Kind
+
+CHANNELS: dict[str, type[Channel]] = {
+    Kind.ACC: Acceleration,
+    Kind.ECG: Ecg,
+    Kind.RR: Intervals,
+    Kind.PPG: Ppg,
+    Kind.EDA: Eda,
+    Kind.RSP: Respiration,
+    Kind.EMG: Emg,
+    Kind.TEMP: Temperature,
+    Kind.EEG: Eeg,
+    Kind.MARKERS: Markers,
+}
+"""In the order that they advance: a channel comes after any that it reads."""

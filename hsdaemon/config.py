@@ -1,0 +1,166 @@
+"""The configuration: a TOML file, checked once when it is loaded."""
+
+import tomllib
+from difflib import get_close_matches
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from hsdaemon.errors import ConfigError, SignalError
+from hsdaemon.signals import Kind, Site, spell_unit
+from hsdaemon.wire import DEFAULT_ADDRESS
+from hsdrivers.driver import Driver, DriverError, find_driver
+
+MAX_FILE_BYTES = 1 << 20
+MAX_SOURCES = 256
+SLOWEST_HZ, FASTEST_HZ = 0.1, 200.0
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
+ColumnName = Annotated[int, Field(ge=0, strict=True)] | str
+
+
+class Section(BaseModel):
+    """A table of the file. A key that it does not have is a mistake."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", arbitrary_types_allowed=True)
+
+
+class SignalConfig(Section):
+    """What some columns of a stream hold."""
+
+    kind: Kind
+    column: ColumnName | Annotated[list[ColumnName], Field(min_length=1)] | None = None
+    """A label or a number from 0. A list for ``eeg`` and ``acc``; by default, all."""
+    unit: str | None = None
+    """By default, the stream's own."""
+    site: Site | None = None
+    name: Name | None = None
+    rate_hz: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """In place of a nominal rate that is wrong."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.site and self.kind != Kind.EMG:
+            raise ValueError(f"only emg has a site, and this is {self.kind}")
+        try:
+            spell_unit(self.kind, self.unit or "")
+        except SignalError as error:
+            raise ValueError(str(error)) from None
+        return self
+
+
+class Source(Section):
+    """A device, and whose it is. The file's other keys are the driver's settings."""
+
+    driver: str
+    device: Driver
+    person: Name = "p1"
+    signals: Annotated[list[SignalConfig], Field(min_length=1)] | None = None
+    """By default, whatever is recognised."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _build_device(cls, table: Any) -> Any:
+        if not isinstance(table, dict) or not isinstance(table.get("driver"), str):
+            raise ValueError('name its driver, such as driver = "lsl"')
+        own = {key: table[key] for key in ("driver", "person", "signals") if key in table}
+        settings = {key: value for key, value in table.items() if key not in own}
+        try:
+            driver = find_driver(table["driver"])
+        except DriverError as error:
+            raise ValueError(str(error)) from None
+        return own | {"device": TypeAdapter(driver).validate_python(settings)}
+
+
+class Fusion(Section):
+    """How the channels' decisions are joined."""
+
+    method: Literal["weighted"] = "weighted"
+    smoothing_s: float = Field(default=2.0, ge=0, le=600, strict=True)
+    """A longer time constant is steadier and later."""
+
+
+class Zmq(Section):
+    """Where messages are published."""
+
+    publish: str = DEFAULT_ADDRESS
+
+    @field_validator("publish")
+    @classmethod
+    def _keep_local(cls, address: str, info: ValidationInfo) -> str:
+        if address.startswith("ipc://") and (path := address.removeprefix("ipc://")):
+            return f"ipc://{Path(info.context or '', path)}"
+        parts = urlsplit(address)
+        if parts.scheme != "tcp" or not parts.hostname or not parts.port or parts.path:
+            raise ValueError(f"{address!r} should look like {DEFAULT_ADDRESS} or ipc://PATH")
+        host = "127.0.0.1" if parts.hostname == "localhost" else parts.hostname
+        if not (host.startswith("127.") and ip_address(host)):
+            raise ValueError(f"{address!r} would let other machines read it all; use 127.0.0.1")
+        return f"tcp://{host}:{parts.port}"
+
+
+class Config(Section):
+    """The whole file."""
+
+    rate_hz: float = Field(default=10.0, ge=SLOWEST_HZ, le=FASTEST_HZ, strict=True)
+    """Estimates a second, per person. It changes no event and no feature."""
+    source: list[Source] = Field(default=[], max_length=MAX_SOURCES)
+    fusion: Fusion = Fusion()
+    zmq: Zmq = Zmq()
+
+
+def load_config(path: Path | None) -> Config:
+    """Read and check a file; without one, give the defaults."""
+    if path is None:
+        return Config()
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise ConfigError(f"{path} is larger than the 1 MB that a configuration may be")
+        table = tomllib.loads(content.decode("utf-8-sig"))
+        return Config.model_validate(table, context=path.absolute().parent)
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{path} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        problems = dict(reversed([_explain(problem) for problem in error.errors()]))
+        lines = [f"{path}: {place}: {problem}" for place, problem in reversed(problems.items())]
+        raise ConfigError("\n".join(lines)) from None
+
+
+def _explain(problem: ErrorDetails) -> tuple[str, str]:
+    """Name the place as its writer would, and say what is wrong there."""
+    path = list(problem["loc"])
+    path = path[: path.index("column") + 1] if "column" in path else path
+    place = "".join(f" {part + 1}" if isinstance(part, int) else f", {part}" for part in path)[2:]
+    match problem["type"]:
+        case "extra_forbidden" | "unexpected_keyword_argument":
+            keys = {key for section in Section.__subclasses__() for key in section.model_fields}
+            near = get_close_matches(str(path[-1]).lower(), (keys | {"stream"}) - {path[-1]}, 1)
+            return place, "there is no such key here" + (f"; is it {near[0]}?" if near else "")
+        case "value_error":
+            return place, str(problem["ctx"]["error"])
+        case "missing":
+            return place, "this key is needed"
+        case "list_type" if path == ["source"]:
+            return place, "write [[source]], with two pairs of brackets"
+        case "string_pattern_mismatch":
+            return place, f"{problem['input']!r} should be up to 40 letters, digits, - and _"
+    return place, f"{problem['msg'].replace('Input', 'it')}, not {problem['input']!r}"

@@ -1,0 +1,1 @@
+"""The clock-free core: chunks, commands and ticks in, estimates out."""

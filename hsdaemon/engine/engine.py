@@ -1,0 +1,98 @@
+"""The engine. It has no clock and no I/O, so equal inputs give equal results."""
+
+from dataclasses import asdict
+from typing import Any
+
+from hsdaemon.channels.base import Channel
+from hsdaemon.engine.inputs import Input, Route, Seat, Tick
+from hsdaemon.engine.person import Person, Result
+from hsdaemon.models.linear import Models, shipped_models
+from hsdaemon.signals import Signal
+from hsdrivers.stream import Chunk
+
+
+class Engine:
+    """Routes chunks to people's channels, and estimates at ticks. Use it from one thread."""
+
+    def __init__(self, *, smoothing_s: float = 2.0, models: Models | None = None) -> None:
+        self.smoothing_s = smoothing_s
+        self.models = shipped_models() if models is None else models
+        self.people: dict[str, Person] = {}
+        self.routes: dict[str, Route] = {}
+
+    def feed(self, item: Input) -> Result | None:
+        """Take the next input. Only a tick gives a result."""
+        match item:
+            case Tick():
+                return self.people[item.person].tick(item.t)
+            case Chunk():
+                self._append(item)
+            case Route():
+                self._route(item)
+            case Seat():
+                self._seat(item)
+        return None
+
+    def channels_of(self, stream: str) -> list[Channel]:
+        """List the channels that a routed stream feeds."""
+        route = self.routes[stream]
+        return [self.people[route.person].channels[signal.name] for signal in route.signals]
+
+    def save(self) -> dict[str, Any]:
+        """Give the whole state as maps, lists, numbers, text and bytes."""
+        return {
+            "smoothing_s": self.smoothing_s,
+            "routes": [
+                [route.stream, route.person, [asdict(signal) for signal in route.signals]]
+                for route in self.routes.values()
+            ],
+            "people": {name: person.save() for name, person in self.people.items()},
+        }
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any], *, models: Models | None = None) -> "Engine":
+        """Build an engine that goes on exactly as the saved one would, on the same version."""
+        engine = cls(smoothing_s=saved["smoothing_s"], models=models)
+        for name in saved["people"]:
+            engine.feed(Seat(name))
+        for stream, person, described in saved["routes"]:
+            signals = (
+                Signal(**fields | {key: tuple(fields[key]) for key in ("columns", "labels")})
+                for fields in described
+            )
+            engine.feed(Route(stream, person, tuple(signals)))
+        for name, state in saved["people"].items():
+            engine.people[name].restore(state)
+        return engine
+
+    def _append(self, chunk: Chunk) -> None:
+        if (route := self.routes.get(chunk.stream)) is None or not route.signals:
+            return
+        person = self.people[route.person]
+        times = chunk.stamps + chunk.offset_s if chunk.offset_s else chunk.stamps
+        person.newest = max(person.newest, times.item(-1))
+        for signal in route.signals:
+            columns = signal.columns
+            chosen = slice(columns[0], columns[0] + 1) if len(columns) == 1 else columns
+            person.channels[signal.name].append(times, chunk.values[:, chosen])
+
+    def _route(self, route: Route) -> None:
+        if route.person not in self.people:
+            self._seat(Seat(route.person))
+        if before := self.routes.get(route.stream):
+            for signal in before.signals:
+                if before.person != route.person or signal not in route.signals:
+                    self.people[before.person].close(signal.name)
+        self.routes[route.stream] = route
+        person = self.people[route.person]
+        for signal in route.signals:
+            if signal.name not in person.channels:
+                person.open(signal)
+
+    def _seat(self, seat: Seat) -> None:
+        person = Person(seat.person, seat.participant, self.models, self.smoothing_s)
+        self.people[seat.person] = person
+        for route in self.routes.values():
+            if route.person == seat.person:
+                for signal in route.signals:
+                    person.open(signal)

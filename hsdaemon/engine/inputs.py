@@ -1,0 +1,37 @@
+"""The engine's whole input: one ordered sequence of chunks, commands and ticks."""
+
+from typing import NamedTuple
+
+from hsdaemon.signals import Signal
+from hsdrivers.stream import Chunk
+
+ROOM = "room"
+"""The seat for streams that are nobody's, such as an experiment's markers."""
+
+
+class Route(NamedTuple):
+    """From now on, a stream's chunks feed these signals of this person.
+
+    A channel that keeps its name and its signal keeps what it has learned.
+    """
+
+    stream: str
+    person: str
+    signals: tuple[Signal, ...]
+
+
+class Seat(NamedTuple):
+    """A participant takes a seat. All that was learned there is forgotten."""
+
+    person: str
+    participant: str | None = None
+
+
+class Tick(NamedTuple):
+    """Estimate a person at ``t``, from the samples up to then that have come."""
+
+    t: float
+    person: str
+
+
+Input = Chunk | Route | Seat | Tick

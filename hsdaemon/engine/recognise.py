@@ -1,0 +1,88 @@
+"""Telling what a stream holds from the labels, types and units that real applications give."""
+
+import re
+
+from hsdaemon.config import SignalConfig
+from hsdaemon.signals import GROUPED_KINDS, Kind, Site
+from hsdrivers.stream import Column, Stream
+
+MOST_PULSES = 4
+"""Optical headbands have up to sixteen columns, all of one pulse."""
+
+_WORDS = {
+    Kind.ECG: "(ecg|ekg|electrocardiogra)[a-z]*",
+    Kind.EDA: "(eda|gsr|electrodermal|galvanic)[a-z]*|conductance|scl",
+    Kind.RSP: "resp(bit[a-z]*|iration|iratory)?|rsp|pzt[a-z]*|rip|breath(ing)?",
+    Kind.EMG: "(f?emg|electromyogra|corrugator|zygomatic)[a-z]*",
+    Kind.EEG: "eeg[a-z]*",
+    Kind.PPG: "(ppg|bvp|pleth|photopleth)[a-z]*|pulse|optics",
+    Kind.TEMP: "(skin)?temp(erature)?|tmp|skt|thermopile",
+    Kind.ACC: "acc([xyz]|bit[a-z]*)?|accel[a-z]*",
+    Kind.RR: "rr(i|intervals?)?|ibi|ppi",
+    Kind.MARKERS: "markers?|trig(gers?)?|stim?",
+}
+_NOT_SIGNALS = re.compile(
+    "n?seq|counter|index|time(stamps?)?|aux|gyro[a-z]*|mag|battery|eog|[hv]eog|raw|lux|status|quality"
+    "|rate|hr|bpm|heartrate|freq|amplitude|range|amb(ient)?|room|error|contact"
+)
+_ELECTRODE = re.compile(r"(fp|af|f|fc|ft|c|t|tp|cp|p|po|o)(z|\d{1,2})", re.IGNORECASE)
+_NUMBERED = re.compile(r"(ch|chan|channel|value|lead)?[ :_#-]*\d*|[xyz]", re.IGNORECASE)
+_UNITS = {Kind.EDA: "[uµμ]s(iemens)?|micro ?siemens", Kind.TEMP: "°c|degc|cel[sc]ius"}
+_SITES = {Site.BROW: "brow|corrugator|cor", Site.CHEEK: "cheek|zygomatic[a-z]*|zyg"}
+
+
+def recognise(stream: Stream) -> list[SignalConfig]:
+    """List the signals that a stream plainly holds, as a configuration would."""
+    if stream.holds_markers:
+        return [SignalConfig(kind=Kind.MARKERS)]
+    places: dict[Kind, list[int | str]] = {}
+    for place, column in enumerate(stream.columns):
+        if kind := _kind_of(column, stream):
+            places.setdefault(kind, []).append(place)
+    del places.get(Kind.PPG, [])[MOST_PULSES:]
+    return [
+        SignalConfig(kind=kind, column=column)
+        for kind, columns in places.items()
+        for column in ([columns] if kind in GROUPED_KINDS else columns)
+    ]
+
+
+def site_of(label: str) -> Site | None:
+    """Tell which facial muscle a label names, if any."""
+    words = _words(label)
+    return next((s for s, p in _SITES.items() if any(re.fullmatch(p, w) for w in words)), None)
+
+
+def _kind_of(column: Column, stream: Stream) -> Kind | None:
+    label_words = _words(column.label)
+    named = _named(column.label)
+    if any(map(_NOT_SIGNALS.fullmatch, label_words)) and not (named and "raw" in label_words):
+        return None
+    if named := named or _named(column.type):
+        return named
+    by_stream = _named(stream.type) or (
+        None if stream.type.upper() == "EXG" else _named(stream.name)
+    )
+    if _ELECTRODE.fullmatch(column.label) and by_stream in (Kind.EEG, None):
+        return Kind.EEG
+    for kind, pattern in _UNITS.items():
+        if re.fullmatch(pattern, column.unit.lower()):
+            return kind
+    if by_stream == Kind.EEG:
+        # Amplifiers call their stream EEG whatever is wired to them.
+        return None if _NUMBERED.fullmatch(column.label) else Kind.EEG
+    is_plain = len(stream.columns) <= (3 if by_stream == Kind.ACC else 1) or bool(column.label)
+    return by_stream if is_plain else None
+
+
+def _named(text: str) -> Kind | None:
+    """Give the one kind that a text names."""
+    words = _words(text)
+    kinds = [
+        kind for kind, pattern in _WORDS.items() if any(re.fullmatch(pattern, w) for w in words)
+    ]
+    return kinds[0] if len(kinds) == 1 else None
+
+
+def _words(text: str) -> list[str]:
+    return re.findall("[a-z]+", re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", text).lower())

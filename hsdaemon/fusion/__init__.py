@@ -1,0 +1,1 @@
+"""Joining the channels' decisions into one estimate."""

@@ -1,0 +1,1 @@
+"""Inference, and the shipped weights."""

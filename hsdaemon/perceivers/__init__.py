@@ -1,0 +1,1 @@
+"""Heavy models that turn pictures and sound into streams of features."""

@@ -1,0 +1,101 @@
+"""The real daemon in a process of its own, and plain pyzmq subscribers to it."""
+
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import msgpack
+import zmq
+
+COMMAND = [sys.executable, "-m", "hsdaemon"]
+
+
+def hsdaemon(*arguments, **options):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return f"tcp://127.0.0.1:{server.getsockname()[1]}"
+
+
+@contextmanager
+def running(command, **options):
+    with subprocess.Popen(list(map(str, command)), **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(10)
+            finally:
+                process.kill()
+
+
+class Listener:
+    def __init__(self, address, *topics):
+        self.socket = zmq.Context.instance().socket(zmq.SUB)
+        self.socket.linger = 0
+        for topic in topics:
+            self.socket.subscribe(topic)
+        self.socket.connect(address)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.socket.close()
+
+    def until(self, is_met, timeout_s=30):
+        """Give the messages up to and including the first that meets the condition."""
+        deadline, messages = time.monotonic() + timeout_s, []
+        while (
+            self.socket.poll(max(deadline - time.monotonic(), 0) * 1000)
+            and time.monotonic() < deadline
+        ):
+            _, packed = self.socket.recv_multipart()
+            messages.append(msgpack.unpackb(packed))
+            if is_met(messages[-1]):
+                return messages
+        raise TimeoutError(f"the last of {len(messages)} messages was {messages[-1:]}")
+
+    def first(self, is_met=lambda message: True, timeout_s=30):
+        return self.until(is_met, timeout_s)[-1]
+
+
+class Daemon:
+    """``hsdaemon run`` on a configuration, at an address of its own."""
+
+    def __init__(self, folder, settings, *arguments):
+        self.address = free_address()
+        self.config = folder / "hsdaemon.toml"
+        self.config.write_text(f'{settings}\n[zmq]\npublish = "{self.address}"\n')
+        self.log = folder / "daemon.log"
+        self.arguments = arguments
+
+    def __enter__(self):
+        with self.log.open("w") as log:
+            self._running = running(
+                [*COMMAND, "run", "-c", self.config, *self.arguments], stderr=log
+            )
+            self.process = self._running.__enter__()
+        return self
+
+    def __exit__(self, *error):
+        self._running.__exit__(*error)
+        print(self.log.read_text())
+
+    def listen(self, *topics):
+        return Listener(self.address, *topics)
+
+    def source(self, state, number=0):
+        """Wait until a source is in a state, and give its status."""
+        with self.listen("status/") as status:
+            return status.first(lambda m: m["sources"][number]["state"] == state)["sources"][number]
+
+
+def lsl_source(stream, person="p1", more=""):
+    return f'[[source]]\ndriver = "lsl"\nstream = "{stream}"\nperson = "{person}"\n{more}\n'
