@@ -19,6 +19,7 @@ class Acceleration(SampledChannel):
 
     feature_names = ("movement_g",)
     decides = False
+    is_prompt = True
     grid_hz = GRID_HZ
     least_rate_hz = 5
 

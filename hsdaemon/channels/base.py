@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
-from hsdaemon.affect import UNKNOWN, Decision, Event
+from hsdaemon.affect import UNKNOWN, Decision, Event, Vote
 from hsdaemon.dsp.history import History
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.dsp.state import Stateful
@@ -72,6 +72,13 @@ class Channel(Stateful, ABC):
 
     def meet(self, others: Mapping[str, "Channel"]) -> None:
         """Take note of the person's other channels, whenever they change."""
+
+    def vote(self, t: float) -> Vote:
+        """Give the decision as it stands at ``t``, unless it is stale."""
+        name, age_s = self.signal.name, t - self.measured_at
+        if age_s > STALE_S:
+            return Vote(name, self.organ, 0.0, age_s if age_s < math.inf else None, UNKNOWN)
+        return Vote(name, self.organ, self.quality, age_s if age_s > 0 else 0.0, self.decision)
 
     def is_warming(self, t: float) -> bool:
         """Tell whether the signal has only just begun."""

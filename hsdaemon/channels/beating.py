@@ -34,6 +34,7 @@ class BeatingChannel(SampledChannel):
     """Noise has peaks too, so beats count only while their running score is high."""
 
     organ = "heart"
+    is_prompt = True
     shape_cells: ClassVar[int]
     echo_share: ClassVar[float]
     """A peak just after a beat, and lower than this share of it, belongs to that beat."""

@@ -8,7 +8,7 @@ from hsdaemon.dsp.statistics import strongest_correlation
 
 WINDOW_S = 60
 MAX_LAG_S = 4
-EVERY_S = 2
+EVERY_S = 4
 PAIRS = (("heart", "eda"), ("heart", "rsp"), ("eda", "rsp"), ("emg", "eda"))
 
 
@@ -24,12 +24,17 @@ class CrossSignal:
         }
         self.features: Features = {name: math.nan for names in self.pairs for name in names}
         self.ends = dict.fromkeys(self.pairs, math.nan)
+        self.steady_until = -math.inf
 
     def measure(self, t: float) -> Features:
         """Give each pair's features, over the latest window that both have measured."""
+        if t < self.steady_until:
+            return self.features
+        self.steady_until = math.inf
         for names, (first, second) in self.pairs.items():
             latest = min(first.measured_at, second.measured_at)
             end = latest // EVERY_S * EVERY_S if t - latest < STALE_S else -math.inf
+            self.steady_until = min(self.steady_until, end + EVERY_S)
             if end != self.ends[names]:
                 self.ends[names] = end
                 self.features = self.features | dict(

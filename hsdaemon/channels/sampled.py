@@ -28,6 +28,8 @@ class SampledChannel(Channel):
     """
 
     grid_hz: ClassVar[int]
+    is_prompt: ClassVar[bool] = False
+    """Extract at every tick. Other channels wait until a step can be completed."""
 
     def __init__(self, signal: Signal, models: Models) -> None:
         super().__init__(signal, models)
@@ -35,7 +37,7 @@ class SampledChannel(Channel):
         self.timeline = Timeline(signal.rate_hz, len(signal.columns))
         self.grid = Grid(self.grid_hz, len(signal.columns))
         self.cell = 0
-        self.last_time = -math.inf
+        self.last_time = self.next_step = -math.inf
 
     def append(self, times: Floats, values: NDArray[Any]) -> None:
         """Keep samples until the next tick."""
@@ -43,6 +45,8 @@ class SampledChannel(Channel):
 
     def advance(self, t: float, events: list[Event]) -> None:
         """Extract from the samples up to ``t``, measuring at each step that they complete."""
+        if t < self.next_step and not self.is_prompt:
+            return
         per_step = self.grid_hz // STEP_HZ
         while run := self.timeline.release(t):
             if len(run.times):
@@ -60,6 +64,8 @@ class SampledChannel(Channel):
                     self.cell += len(cells)
             if not run.is_last:
                 break
+        if self.timeline.is_in_stretch:
+            self.next_step = (self.cell // per_step + 1) / STEP_HZ
 
     def is_warming(self, t: float) -> bool:
         """Tell whether the signal has only just begun, or its stamps are being surveyed."""

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from hsdaemon.dsp.kernel import Floats, kernel
+from hsdaemon.dsp.kernel import Floats, inlined, kernel
 from hsdaemon.dsp.state import Stateful
 
 Section = tuple[float, float, float, float, float]
@@ -70,7 +70,7 @@ class Filter(Stateful):
         return _apply(self.taps, values)
 
 
-@kernel
+@inlined
 def filter_sample(taps: Floats, column: int, value: float) -> float:
     """Pass one sample through a ``Filter``'s taps."""
     for at in range(len(taps)):

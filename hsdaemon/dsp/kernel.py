@@ -32,6 +32,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
 
 
+def inlined(function: Function) -> Function:
+    """Compile a helper into each kernel that calls it for every sample."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
 def record(**fields: Any) -> Record:
     """Make a zeroed record from field names and NumPy types."""
     return np.zeros(1, np.dtype(list(fields.items()), align=True))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hsdaemon.dsp.kernel import Floats, Record, kernel, record
+from hsdaemon.dsp.kernel import Floats, Record, inlined, kernel, record
 from hsdaemon.dsp.ring import RingBuffer
 from hsdaemon.dsp.state import Stateful
 
@@ -47,7 +47,8 @@ class Timeline(Stateful):
         self.is_in_stretch = False
         self.is_first = True
         self.fit = record(
-            time="f8", period="f8", jitter="f8", error="f8", count="f8", cleared="i8", drop="i8"
+            **dict.fromkeys(("time", "period", "jitter", "error", "gain", "smoothing"), "f8"),
+            **dict.fromkeys(("count", "cleared", "drop"), "i8"),
         )
         self.fit["time"] = -math.inf
         self.previous = np.zeros((2, columns))
@@ -92,12 +93,22 @@ class Timeline(Stateful):
         residual = stamps - period * np.arange(count)
         # A lone fall is a packet out of order.
         is_jittery = np.sum(np.diff(residual) < -1e-4) > 1
-        jitter = float(np.max(np.maximum.accumulate(residual) - residual)) * is_jittery
+        jitter = float(np.max(np.maximum.accumulate(residual) - residual)) if is_jittery else 0.0
         if np.mean(np.diff(stamps) < period / 4) > 0.5:
             jitter = max(jitter, float(np.max(np.diff(stamps)[: count // 2])))
         unbroken = residual[abs(residual - residual[0]) <= _tolerance(period, jitter)]
         first = residual[0] + float(np.mean(unbroken - residual[0]))
-        self.fit[0] = (max(first - period, ended), period, jitter, 0, count, ring.start + 1, 0)
+        self.fit[0] = (
+            max(first - period, ended),
+            period,
+            jitter,
+            0,
+            0,
+            0,
+            count,
+            ring.start + 1,
+            0,
+        )
         self.is_in_stretch = True
         return True
 
@@ -120,7 +131,7 @@ def _tolerance(period: float, jitter: float) -> float:
     return max(0.75 * period, LEAST_TOLERANCE_S, 1.5 * jitter)
 
 
-@kernel
+@inlined
 def _is_blank(values: Floats, at: int) -> bool:
     blanks = 0
     for column in range(values.shape[1]):
@@ -164,18 +175,20 @@ def _judge_late(fit: Any, stamps: Floats, number: int, end: int, until: float) -
     return _UNDECIDED
 
 
-@kernel
+@inlined
 def _steer(fit: Any, error: float) -> None:
     """Advance the line by one sample, as a critically damped loop with a growing memory."""
-    # Bursts make a saw of the error, which unsmoothed would pass for heart-rate variability.
-    fit.error += (error - fit.error) / (1 + 1 / fit.period)
-    fit.count = min(fit.count + 1, MEMORY_S / fit.period + 8)
-    # The first period is the device's own and seldom far off, so even a young fit yields slowly.
-    count = max(fit.count, 8 + 15 / fit.period)
-    nudge = 4 * fit.error / count
+    fit.count += 1
+    if fit.count % 32 == 0 or not fit.gain:  # Dividing for every sample would double the cost.
+        # The first period is the device's own and seldom far off, so a young fit yields slowly.
+        fit.gain = 1 / (8 + min(max(fit.count, 15 / fit.period), MEMORY_S / fit.period))
+        fit.smoothing = fit.period / (1 + fit.period)
+    nudge = 4 * fit.gain * fit.error
     fit.time += fit.period + min(max(nudge, -fit.period / 2), fit.period / 2)
-    fit.period += 4 * fit.error / count**2
-    fit.jitter = max(fit.jitter * (1 - min(fit.period / 10, 1.0)), abs(error))
+    fit.period += fit.gain * nudge
+    # Bursts make a saw of the error, which unsmoothed would pass for heart-rate variability.
+    fit.error += fit.smoothing * (error - fit.error)
+    fit.jitter = max(fit.jitter * (1 - 0.1 * fit.smoothing), abs(error))
 
 
 @kernel

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from hsdaemon.affect import UNKNOWN, Estimate, Event, State, Vote
+from hsdaemon.affect import Estimate, Event, State
 from hsdaemon.channels.base import STALE_S, Channel, Features
 from hsdaemon.channels.cross import CrossSignal
 from hsdaemon.channels.registry import CHANNELS
@@ -58,16 +58,7 @@ class Person:
                 failures.append((name, error))
                 continue
             if channel.feature_names:
-                age_s = t - channel.measured_at
-                if age_s <= STALE_S:
-                    vote = Vote(
-                        name, channel.organ, channel.quality, max(age_s, 0.0), channel.decision
-                    )
-                else:
-                    vote = Vote(
-                        name, channel.organ, 0.0, age_s if age_s < math.inf else None, UNKNOWN
-                    )
-                votes.append(vote)
+                votes.append(channel.vote(t))
         for name, _ in failures:
             self.open(self.channels[name].signal)
         axes, weights = self.fusion.fuse(t, votes)

@@ -35,6 +35,8 @@ def recognise(stream: Stream) -> list[SignalConfig]:
     """List the signals that a stream plainly holds, as a configuration would."""
     if stream.holds_markers:
         return [SignalConfig(kind=Kind.MARKERS)]
+    if re.search("quality|impedance", f"{stream.name} {stream.type}", re.IGNORECASE):
+        return []  # Such a stream is labelled like the signals that it describes.
     places: dict[Kind, list[int | str]] = {}
     for place, column in enumerate(stream.columns):
         if kind := _kind_of(column, stream):

@@ -4,12 +4,17 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from hsdaemon.affect import Axes, Vote
+from hsdaemon.affect import Axes, Decision, Vote
 from hsdaemon.dsp.state import Stateful
 
 FRESH_S = 1.0
 """A decision is up to a step old when all is well, so only age past this counts."""
 HALF_LIFE_S = 2.0
+
+Trusted = tuple[str, str, float, Decision]
+"""A channel, its organ, its quality faded by age, and its decision."""
+Ballot = tuple[str, str, float, float, float]
+"""A channel, its organ, its weight, and its mean and spread on one axis."""
 
 
 class Fused(NamedTuple):
@@ -26,49 +31,63 @@ class WeightedFusion(Stateful):
     weighted mixture, so it widens when channels disagree.
     """
 
+    unsaved = ("trusted", "mixture")
+
     def __init__(self, smoothing_s: float) -> None:
         self.smoothing_s = smoothing_s
         self.last_t = -math.inf
-        self.means: dict[str, float] = {}
+        self.axes: Axes = {}
+        self.trusted: list[Trusted] = []
+        self.mixture = Fused({}, {})
 
     def fuse(self, t: float, votes: list[Vote]) -> Fused:
         """Join one tick's votes."""
-        gain = -math.expm1((self.last_t - t) / self.smoothing_s) if self.smoothing_s else 1.0
-        self.last_t = t
-        axes, shares = {}, dict[str, float]()
-        ballots = _ballots(votes)
-        for axis, cast in ballots.items():
-            total = first = second = 0.0
-            for _, weight, mean, sd in cast:
-                total += weight
-                first += weight * mean
-                second += weight * (sd * sd + mean * mean)
-            mean = first / total
-            before = self.means.get(axis, mean)
-            axes[axis] = before + gain * (mean - before), math.sqrt(second / total - mean * mean)
-            for channel, weight, _, _ in cast:
-                shares[channel] = shares.get(channel, 0.0) + weight / total / len(ballots)
-        self.means = {axis: mean for axis, (mean, _) in axes.items()}
-        return Fused(axes, shares)
+        trusted = [
+            (
+                channel,
+                organ,
+                quality * _fading(age_s) if age_s and age_s > FRESH_S else quality,
+                decision,
+            )
+            for channel, organ, quality, age_s, decision in votes
+        ]
+        if trusted != self.trusted:  # Most ticks bring no new decision.
+            self.trusted, self.mixture = trusted, _mix(trusted)
+        kept = math.exp((self.last_t - t) / self.smoothing_s) if self.smoothing_s else 0.0
+        before, axes = self.axes, {}
+        for axis, (mean, sd) in self.mixture.axes.items():
+            axes[axis] = mean + kept * (before[axis][0] - mean) if axis in before else mean, sd
+        self.last_t, self.axes = t, axes
+        return Fused(axes, self.mixture.weights)
 
 
-def _ballots(votes: list[Vote]) -> dict[str, list[tuple[str, float, float, float]]]:
-    """List, for each axis, the channels that speak to it with their weight, mean and spread."""
-    ballots: dict[str, list[tuple[str, float, float, float]]] = {}
-    organs: dict[tuple[str, str], list[int]] = {}
-    for channel, organ, trust, age_s, decision in votes:
-        if age_s is not None and age_s > FRESH_S:
-            trust *= 0.5 ** ((age_s - FRESH_S) / HALF_LIFE_S)
+def _fading(age_s: float) -> float:
+    return math.exp2((FRESH_S - age_s) / HALF_LIFE_S)
+
+
+def _mix(trusted: list[Trusted]) -> Fused:
+    ballots: dict[str, list[Ballot]] = {}
+    for channel, organ, trust, decision in trusted:
         for axis, (mean, sd) in decision.axes.items():
-            cast = ballots.setdefault(axis, [])
-            if organ:
-                organs.setdefault((axis, organ), []).append(len(cast))
-            cast.append((channel, trust / (sd * sd), mean, sd))
-    for (axis, _), places in organs.items():
-        if len(places) > 1:
-            cast = ballots[axis]
-            weights = [cast[place][1] for place in places]
-            for place in places:
-                channel, weight, mean, sd = cast[place]
-                cast[place] = channel, weight * max(weights) / sum(weights), mean, sd
-    return ballots
+            ballots.setdefault(axis, []).append((channel, organ, trust / (sd * sd), mean, sd))
+    may_share = sum([bool(organ) for _, organ, _, _ in trusted]) > 1
+    axes, shares = {}, dict[str, float]()
+    for axis, listed in ballots.items():
+        cast = _one_vote_per_organ(listed) if may_share else listed
+        total = first = second = 0.0
+        for _, _, weight, mean, sd in cast:
+            total += weight
+            first += weight * mean
+            second += weight * (sd * sd + mean * mean)
+        axes[axis] = first / total, math.sqrt(second / total - (first / total) ** 2)
+        for channel, _, weight, _, _ in cast:
+            shares[channel] = shares.get(channel, 0.0) + weight / total / len(ballots)
+    return Fused(axes, shares)
+
+
+def _one_vote_per_organ(cast: list[Ballot]) -> list[Ballot]:
+    shared = []
+    for channel, organ, weight, mean, sd in cast:
+        rivals = [other[2] for other in cast if other[1] == organ] if organ else [weight]
+        shared.append((channel, organ, weight * max(rivals) / sum(rivals), mean, sd))
+    return shared

@@ -70,6 +70,7 @@ def test_the_labels_of_real_applications(found, expected):
         stream("Muse", "GYRO", "X", "Y", "Z"),
         stream("leads", "ECG", "", ""),
         stream("strap", "ECG", "battery"),
+        stream("EmotivDataStream-Contact-Quality", "Contact-Quality", "AF3", "F7"),
     ],
 )
 def test_an_unclear_stream_gets_the_line_that_settles_it(found):
