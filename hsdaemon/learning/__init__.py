@@ -1,0 +1,1 @@
+"""Labelled corpora, training and scoring."""
