@@ -1,0 +1,105 @@
+"""Running the engine over one file."""
+
+import json
+from collections.abc import Callable
+from contextlib import ExitStack
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from hsdaemon.analysis.digest import Digest
+from hsdaemon.analysis.tables import Tables
+from hsdaemon.channels.base import Features
+from hsdaemon.config import Config
+from hsdaemon.engine.engine import Engine
+from hsdaemon.engine.inputs import ROOM
+from hsdaemon.errors import RecordingError
+from hsdaemon.recording.playback import Playback
+
+BLOCK_S = 10.0
+
+
+class Outcome(NamedTuple):
+    """How a file fared."""
+
+    notes: list[str]
+    error: str | None = None
+
+
+def analyze(
+    path: Path,
+    folder: Path,
+    config: Config,
+    *,
+    with_report: bool = True,
+    on_progress: Callable[[float], None] = lambda share: None,
+) -> Outcome:
+    """Write a file's tables, summary and report. Earlier results stay until the new are whole."""
+    try:
+        with Playback(path, config) as playback:
+            folder.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=folder, prefix=".") as name:
+                scratch = Path(name)
+                people = _run(playback, config, scratch, on_progress)
+                _write_summary(scratch / "summary.json", path, people, playback.notes)
+                if with_report:
+                    from hsdaemon.analysis.report import write_report  # Matplotlib is slow to load.
+
+                    write_report(scratch / "report.html", path.name, people, playback.notes)
+                (folder / "report.html").unlink(missing_ok=True)
+                for result in scratch.iterdir():
+                    result.replace(folder / result.name)
+    except RecordingError as error:
+        return Outcome([], str(error))
+    except OSError as error:
+        return Outcome([], f"cannot write the results of {path} to {folder}: {error.strerror}")
+    if not playback.has_biosignal:
+        return Outcome(playback.notes, f"{path} has no biosignal that is recognised")
+    return Outcome(playback.notes)
+
+
+def _run(
+    playback: Playback, config: Config, folder: Path, on_progress: Callable[[float], None]
+) -> dict[str, Digest]:
+    engine = Engine(smoothing_s=config.fusion.smoothing_s)
+    for route in playback.routes:
+        engine.feed(route)
+    names: dict[str, Features] = {}
+    for person in engine.people.values():
+        for channel, features in person.features(0.0).items():
+            names[channel] = names.get(channel, {}) | features
+    digests = {person: Digest() for person in engine.people if person != ROOM}
+    problems: dict[str, None] = {}
+    with ExitStack() as files:
+        tables = Tables(folder, files, names)
+        for number, item in enumerate(playback.play(BLOCK_S)):
+            if result := engine.feed(item):
+                estimate, events, failures = result
+                if events:
+                    tables.add_events(estimate.person, events)
+                for channel, error in failures:
+                    problems[
+                        f"{estimate.person}'s {channel} failed and began afresh: {error!r}"
+                    ] = None
+                if digest := digests.get(estimate.person):
+                    by_channel = engine.people[estimate.person].features(estimate.t)
+                    tables.add_tick(estimate, by_channel)
+                    digest.add(estimate, by_channel, events)
+            if number % 5000 == 4999:
+                on_progress(playback.progress())
+    playback.notes += [
+        *problems,
+        *(problem for p in engine.people.values() for problem in p.problems()),
+    ]
+    return digests
+
+
+def _write_summary(path: Path, source: Path, people: dict[str, Digest], notes: list[str]) -> None:
+    summary = {
+        "file": source.name,
+        "version": version("hsdaemon"),
+        "people": {person: digest.summary() for person, digest in people.items()},
+        "notes": notes,
+    }
+    path.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")

@@ -1,0 +1,84 @@
+"""The CSV tables, written row by row as the engine runs."""
+
+import csv
+import math
+import re
+from collections.abc import Mapping
+from contextlib import ExitStack
+from itertools import repeat
+from pathlib import Path
+from typing import TextIO
+
+from hsdaemon.affect import AXES, Estimate, Event, likeliest
+from hsdaemon.channels.base import Features
+
+ESTIMATE_COLUMNS = (
+    *("t", "person", "state", *AXES, *(f"{axis}_sd" for axis in AXES)),
+    *("emotion", "arousal_rise", "pleasure_rise", "why"),
+)
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d*)?([eE][+-]?\d+)?")
+
+
+class Tables:
+    """``estimates.csv``, ``features.csv`` and ``events.csv``, open as long as ``files`` is."""
+
+    def __init__(self, folder: Path, files: ExitStack, names: Mapping[str, Features]) -> None:
+        """Take the names of the features by channel, for all people together."""
+
+        def begin(name: str, *columns: str) -> TextIO:
+            file = files.enter_context((folder / name).open("w", encoding="utf-8", newline=""))
+            file.write(",".join(columns) + "\n")
+            return file
+
+        self.names = {channel: list(features) for channel, features in names.items() if features}
+        columns = [f"{channel}.{name}" for channel, names in self.names.items() for name in names]
+        self.estimates = begin("estimates.csv", *ESTIMATE_COLUMNS)
+        self.features = begin("features.csv", "t", "person", *columns)
+        events = begin("events.csv", "t", "person", "channel", "kind", "value")
+        self.events = csv.writer(events, lineterminator="\n", quoting=csv.QUOTE_MINIMAL)
+        # Most ticks bring no new measurement, so the text of the last one is kept.
+        self.rows: dict[str, tuple[Mapping[str, Features], str]] = {}
+        self.cells: dict[tuple[str, str], tuple[Features | None, str]] = {}
+
+    def add_tick(self, estimate: Estimate, features: Mapping[str, Features]) -> None:
+        """Write a row of estimates and one of features."""
+        t, person, _, _, state, axes, emotions, _, _ = estimate
+        start = f"{t:.4f},{person}"
+        means = sds = ""
+        for axis in AXES:
+            if known := axes.get(axis):
+                means, sds = f"{means},{known[0]:.4f}", f"{sds},{known[1]:.4f}"
+            else:
+                means, sds = means + ",", sds + ","
+        self.estimates.write(f"{start},{state!s}{means}{sds},{likeliest(emotions) or ''},,,\n")
+        row = self.rows.get(person)
+        if row is None or row[0] != features:
+            row = self.rows[person] = features, self._feature_cells(person, features)
+        self.features.write(start + row[1])
+
+    def add_events(self, person: str, events: list[Event]) -> None:
+        """Write events."""
+        for t, channel, kind, value in events:
+            cell = f"{value:.6g}" if isinstance(value, float) else as_text(value or "")
+            self.events.writerow((f"{t:.4f}", person, channel, kind, cell))
+
+    def _feature_cells(self, person: str, features: Mapping[str, Features]) -> str:
+        row = ""
+        for channel, names in self.names.items():
+            values = features.get(channel)
+            kept = self.cells.get((person, channel))
+            if kept is None or kept[0] is not values:
+                kept = self.cells[person, channel] = values, _cells(values or {}, names)
+            row += kept[1]
+        return row + "\n"
+
+
+def as_text(text: str) -> str:
+    """Keep a spreadsheet from running text as a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _cells(values: Features, names: list[str]) -> str:
+    numbers = tuple(map(values.get, names, repeat(math.nan)))
+    return (",%.6g" * len(names) % numbers).replace("nan", "")

@@ -1,0 +1,1 @@
+"""Recorded sessions, read as the engine's input."""
