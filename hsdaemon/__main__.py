@@ -1,0 +1,6 @@
+"""``python -m hsdaemon``."""
+
+from hsdaemon.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""``hsdaemon analyze``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hsdaemon.cli.common import ConfigFile
+from hsdaemon.errors import ConfigError
+
+
+def analyze(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="XDF recordings.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder for each file.")],
+    config: ConfigFile = None,
+    rate: Annotated[float | None, typer.Option(metavar="HZ", help="Estimates a second.")] = None,
+    jobs: Annotated[int, typer.Option(min=1, metavar="N", help="Files to work on at once.")] = 1,
+    report: Annotated[bool, typer.Option(help="Also write a page of plots.")] = True,
+) -> None:
+    """Run the engine over recordings, each on its own."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from hsdaemon.analysis.batch import analyze_all
+    from hsdaemon.config import FASTEST_HZ, SLOWEST_HZ, load_config
+
+    settings = load_config(config)
+    if rate is not None:
+        if not SLOWEST_HZ <= rate <= FASTEST_HZ:
+            raise ConfigError(
+                f"--rate should be from {SLOWEST_HZ:g} to {FASTEST_HZ:g}, not {rate:g}"
+            )
+        settings = settings.model_copy(update={"rate_hz": rate})
+    console = Console(stderr=True)
+    has_failed = False
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("Analysing", total=len(set(files)))
+        for path, folder, (notes, error) in analyze_all(
+            files,
+            out,
+            settings,
+            jobs=jobs,
+            with_report=report,
+            on_progress=lambda done: progress.update(task, completed=done),
+        ):
+            lines = [f"{path}: {note}" for note in notes]
+            lines.append(f"hsdaemon: {error}" if error else f"{path}: results are in {folder}")
+            console.out(*lines, sep="\n", highlight=False)
+            has_failed |= bool(error)
+    raise typer.Exit(has_failed)

@@ -1,0 +1,27 @@
+"""``hsdaemon demo``."""
+
+import logging
+from threading import Thread
+
+from hsdaemon.cli.common import start_log, stop_on_signals
+
+TITLE = "Simulated participants: rest, stress, recovery"
+
+
+def demo() -> None:
+    """Run the daemon on simulated participants, and watch it."""
+    stop = stop_on_signals()
+    start_log(logging.WARNING)
+    print(f"{TITLE}. Ctrl-C stops.\nStarting; the first time takes longer, to compile.", flush=True)
+    from hsdaemon.cli.view import show
+    from hsdaemon.service.demo import demo_config
+    from hsdaemon.service.live import run_live
+
+    config = demo_config()
+    view = Thread(target=show, args=(config.zmq.publish, stop, TITLE))
+    try:
+        run_live(config, stop, on_ready=view.start)
+    finally:
+        stop.set()
+        if view.is_alive():
+            view.join()

@@ -1,0 +1,79 @@
+"""The live view in a terminal. It is an ordinary client of the daemon."""
+
+import time
+from threading import Event
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from hsdaemon.affect import AXES
+from hsdaemon.client import Estimate, Subscriber
+
+STALE_S = 2.0
+HALF_BAR = 9
+_COLOURS = {"arousal": "dark_orange", "pleasure": "deep_sky_blue1", "stance": "orchid"}
+
+
+def show(address: str, stop: Event, title: str) -> None:
+    """Redraw until ``stop``. Into a pipe or a file, write a line per person each second."""
+    console = Console()
+    people: dict[str, tuple[Estimate, float]] = {}
+    periods_s: dict[str, float] = {}
+    draw_at = 0.0
+    with Subscriber(address) as subscriber, Live(console=console, auto_refresh=False) as live:
+        while not stop.is_set():
+            if estimate := subscriber.receive(0.1):
+                before = people.get(estimate.person, (estimate,))[0]
+                periods_s[estimate.person] = estimate.unix - before.unix
+                people[estimate.person] = estimate, time.monotonic()
+            if (now := time.monotonic()) < draw_at:
+                continue
+            draw_at = now + (0.1 if console.is_terminal else 1.0)
+            rows = [
+                (latest, now - heard_at > STALE_S + 2 * min(periods_s[person], 10))
+                for person, (latest, heard_at) in sorted(people.items())
+            ]
+            if console.is_terminal:
+                body = _table(rows) if rows else Text(f"Waiting for a daemon at {address}")
+                live.update(Group(Text(title, "bold"), body), refresh=True)
+            else:
+                lines = [_line(*row) for row in rows] or [f"waiting for a daemon at {address}"]
+                console.out(*lines, sep="\n", highlight=False)
+
+
+def _table(rows: list[tuple[Estimate, bool]]) -> Table:
+    table = Table("person", "estimate", "quality, weight", show_lines=True)
+    for estimate, is_stale in rows:
+        if is_stale:
+            table.add_row(
+                Text(f"{estimate.person}\nstale"), "the daemon has gone quiet", style="dim"
+            )
+            continue
+        axes = Text("\n").join(_axis(estimate, axis) for axis in AXES)
+        channels = "\n".join(
+            f"{name:<7} {report['quality']:4.0%} {report['weight']:4.0%}"
+            for name, report in estimate.channels.items()
+        )
+        table.add_row(Text(f"{estimate.person}\n{estimate.state}"), axes, Text(channels))
+    return table
+
+
+def _axis(estimate: Estimate, axis: str) -> Text:
+    if (value := getattr(estimate, axis)) is None:
+        return Text(f"{axis:<9}unknown", "dim")
+    length = round(abs(value) * HALF_BAR)
+    left, right = ("█" * length, "") if value < 0 else ("", "█" * length)
+    bar = f"{left:·>{HALF_BAR}}│{right:·<{HALF_BAR}}"
+    return Text.assemble(
+        f"{axis:<9}", (bar, _COLOURS[axis]), f" {value:+.2f} ±{estimate.sd[axis]:.2f}", no_wrap=True
+    )
+
+
+def _line(estimate: Estimate, is_stale: bool) -> str:
+    if is_stale:
+        return f"{estimate.person} stale"
+    values = ((axis, getattr(estimate, axis)) for axis in AXES)
+    known = [f"{axis} {value:+.2f}" for axis, value in values if value is not None]
+    return "  ".join([estimate.person, estimate.state, *known])

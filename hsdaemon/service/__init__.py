@@ -1,0 +1,1 @@
+"""The running daemon: threads, pacing and sockets."""

@@ -1,0 +1,76 @@
+"""The engine joined to its outputs."""
+
+import logging
+import time
+from importlib.metadata import version
+
+from hsdaemon.config import Config
+from hsdaemon.engine.engine import Engine
+from hsdaemon.engine.inputs import ROOM, Input
+from hsdaemon.engine.person import Result
+from hsdaemon.service.health import SourceHealth
+from hsdaemon.service.messages import estimate_message, event_message, features_message
+from hsdaemon.service.publisher import Publisher
+from hsdaemon.wire import STATUS_TOPIC
+from hsdrivers.clock import local_clock
+
+log = logging.getLogger(__name__)
+
+CHORES_EVERY_S = 0.1
+STATUS_EVERY_S = 1.0
+
+
+class Daemon:
+    """Feeds the engine and publishes what it gives. One thread owns it, live or in a replay."""
+
+    def __init__(self, config: Config, publisher: Publisher) -> None:
+        self.config = config
+        self.publisher = publisher
+        self.engine = Engine(smoothing_s=config.fusion.smoothing_s)
+        self.sources: list[SourceHealth] = []
+        self.skipped_ticks = 0
+        self.failures: dict[str, int] = {}
+        self._version = version("hsdaemon")
+        self._started_at = self._status_at = self.chores_at = local_clock()
+
+    def feed(self, item: Input, *, lag_s: float = 0.0) -> None:
+        """Pass on one input. A tick's ``lag_s`` is how long ago its time was."""
+        if result := self.engine.feed(item):
+            self._publish(result, time.time() - lag_s)
+
+    def do_chores(self, now: float) -> None:
+        """Note new subscribers, and publish the status when it is due or asked for."""
+        self.chores_at = now + CHORES_EVERY_S
+        is_asked = STATUS_TOPIC.encode() in self.publisher.new_subscriptions()
+        if now >= self._status_at:
+            self._status_at = max(self._status_at + STATUS_EVERY_S, now)
+        elif not is_asked:
+            return
+        status = {
+            "version": self._version,
+            "t": now,
+            "unix": time.time(),
+            "uptime_s": now - self._started_at,
+            "rate_hz": self.config.rate_hz,
+            "sources": [source.report(self.engine, now) for source in self.sources],
+            "skipped_ticks": self.skipped_ticks,
+            "channel_failures": self.failures,
+            "recording": None,
+        }
+        self.publisher.send(STATUS_TOPIC, status)
+
+    def _publish(self, result: Result, unix: float) -> None:
+        estimate, events, failures = result
+        person, send = estimate.person, self.publisher.send
+        if person != ROOM:
+            send(f"emotion/{person}/", estimate_message(estimate, unix))
+        for event in events:
+            send(f"event/{person}/", event_message(person, event))
+        if person != ROOM and self.publisher.is_wanted(topic := f"features/{person}/"):
+            features = self.engine.people[person].features(estimate.t)
+            send(topic, features_message(estimate.t, person, features))
+        for channel, error in failures:
+            name = f"{person}/{channel}"
+            if name not in self.failures:
+                log.error("channel %s failed and begins afresh", name, exc_info=error)
+            self.failures[name] = self.failures.get(name, 0) + 1

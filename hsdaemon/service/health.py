@@ -1,0 +1,114 @@
+"""How each source is doing, for ``status/`` and the log."""
+
+import logging
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+from hsdaemon.engine.engine import Engine
+from hsdrivers.stream import Condition, Link, Stream
+
+log = logging.getLogger(__name__)
+
+SILENT_S = 3.0
+RATE_WINDOW_S = 5
+STARTING = Condition(Link.WAITING, "starting")
+
+
+@dataclass
+class StreamHealth:
+    """What has come of one stream since it was opened."""
+
+    stream: Stream
+    heard_at: float
+    problems: list[str]
+    samples: int = 0
+    counts: deque[tuple[float, int]] = field(default_factory=deque)
+
+    def hear(self, samples: int, now: float) -> None:
+        """Count a chunk."""
+        self.samples += samples
+        self.heard_at = now
+
+    def is_silent(self, now: float) -> bool:
+        """Markers may be silent for as long as they like."""
+        period_s = 1 / self.stream.rate_hz if self.stream.rate_hz else 1.0
+        return not self.stream.holds_markers and now - self.heard_at > SILENT_S + 2 * period_s
+
+    def rate_hz(self, now: float) -> float | None:
+        """Give the samples a second of late, once a second has passed."""
+        self.counts.append((now, self.samples))
+        while now - self.counts[0][0] > RATE_WINDOW_S + 0.5:
+            self.counts.popleft()
+        then, before = self.counts[0]
+        return (self.samples - before) / (now - then) if now - then > 0.9 else None
+
+
+@dataclass
+class SourceHealth:
+    """One source's streams, or why it has none."""
+
+    driver: str
+    title: str
+    person: str
+    streams: dict[str, StreamHealth] = field(default_factory=dict)
+    """By the key that the engine knows them by."""
+    condition: Condition | None = STARTING
+    logged: Condition = STARTING
+
+    def open(self, key: str, stream: Stream, problems: list[str], now: float) -> StreamHealth:
+        """Note a stream that has appeared or come back."""
+        if key in self.streams and self.streams[key].stream.columns != stream.columns:
+            log.warning("stream %r is back with other columns", stream.name)
+        self.condition = None
+        self.streams[key] = StreamHealth(stream, now, problems)
+        return self.streams[key]
+
+    def report(self, engine: Engine, now: float) -> dict[str, Any]:
+        """Give this source's entry in ``status/``, and log a change of its state."""
+        state, detail = condition = self.condition or self._judge(engine, now)
+        if condition != self.logged:
+            level = logging.WARNING if detail else logging.INFO
+            log.log(
+                level,
+                "source %r of %s is %s%s",
+                self.title,
+                self.person,
+                state,
+                detail and f": {detail}",
+            )
+            self.logged = condition
+        return {
+            "driver": self.driver,
+            "name": self.title,
+            "person": self.person,
+            "state": state.value,
+            "detail": detail,
+            "streams": [self._stream_report(key, engine, now) for key in self.streams],
+        }
+
+    def _judge(self, engine: Engine, now: float) -> Condition:
+        problems = [problem for health in self.streams.values() for problem in health.problems]
+        channels = [channel for key in self.streams for channel in engine.channels_of(key)]
+        if not channels:
+            return Condition(Link.FAILED, "; ".join(problems))
+        problems += [f"{c.signal.name} {c.problem}" for c in channels if c.problem]
+        silent = [
+            f"stream {health.stream.name!r} {'has stopped' if health.samples else 'sends nothing'}"
+            for key, health in self.streams.items()
+            if health.is_silent(now) and engine.channels_of(key)
+        ]
+        return Condition(Link.SILENT if silent else Link.STREAMING, "; ".join(silent + problems))
+
+    def _stream_report(self, key: str, engine: Engine, now: float) -> dict[str, Any]:
+        health, channels = self.streams[key], engine.channels_of(key)
+        return {
+            "name": health.stream.name,
+            "type": health.stream.type,
+            "channels": [channel.signal.name for channel in channels],
+            "nominal_hz": health.stream.rate_hz,
+            "rate_hz": health.rate_hz(now),
+            "samples": health.samples,
+            "lost": max((channel.lost for channel in channels), default=0),
+            "silent_s": now - health.heard_at,
+        }

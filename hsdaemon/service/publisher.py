@@ -1,0 +1,78 @@
+"""The ZeroMQ socket on which everything is published."""
+
+import errno
+import secrets
+import socket
+from collections import Counter
+from typing import Any, Self
+
+import msgpack
+import zmq
+
+from hsdaemon.errors import SocketError
+from hsdaemon.wire import VERSION
+
+_MORE = int(zmq.SNDMORE)
+
+
+class Publisher:
+    """Stamps each message with the format, the run and its topic's counter. It never blocks."""
+
+    def __init__(self, address: str) -> None:
+        self.run = secrets.token_hex(8)
+        self._counts = Counter[str]()
+        self._prefixes: set[bytes] = set()
+        self._pack = msgpack.Packer().pack
+        self._context = zmq.Context()
+        self._socket = self._context.socket(zmq.XPUB)
+        self._socket.xpub_verbose = True
+        self._socket.maxmsgsize = 1024
+        try:
+            _refuse_if_served(address)
+            self._socket.bind(address)
+        except zmq.ZMQError as error:
+            self._context.destroy(linger=0)
+            reason = zmq.strerror(error.errno or 0)
+            if error.errno == errno.EADDRINUSE:
+                reason = (
+                    "it is in use, perhaps by another hsdaemon. Stop that, or set [zmq] publish"
+                )
+            raise SocketError(f"cannot publish at {address}: {reason}") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._context.destroy(linger=200)
+
+    def send(self, topic: str, content: dict[str, Any]) -> None:
+        """Publish a map of plain values, which this adds to."""
+        content["v"], content["run"], content["seq"] = VERSION, self.run, self._counts[topic]
+        self._counts[topic] += 1
+        packed = self._pack(content)
+        self._socket.send(topic.encode(), _MORE)
+        self._socket.send(packed)
+
+    def is_wanted(self, topic: str) -> bool:
+        """Tell whether anyone has subscribed to a topic, as of ``new_subscriptions``."""
+        return topic.encode().startswith(tuple(self._prefixes))
+
+    def new_subscriptions(self) -> list[bytes]:
+        """Catch up with the subscribers, and list the prefixes just asked for."""
+        asked = []
+        while self._socket.poll(0):
+            message = self._socket.recv()
+            if message[:1] == b"\x01":
+                self._prefixes.add(message[1:])
+                asked.append(message[1:])
+            elif message[:1] == b"\x00":
+                self._prefixes.discard(message[1:])
+        return asked
+
+
+def _refuse_if_served(address: str) -> None:
+    """ZeroMQ would silently take an ipc path from the daemon that holds it."""
+    if address.startswith("ipc://"):
+        with socket.socket(socket.AF_UNIX) as probe:
+            if probe.connect_ex(address.removeprefix("ipc://")) == 0:
+                raise zmq.ZMQError(errno.EADDRINUSE)
