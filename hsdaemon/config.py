@@ -22,7 +22,8 @@ from pydantic_core import ErrorDetails
 from hsdaemon.errors import ConfigError, SignalError
 from hsdaemon.signals import Kind, Site, spell_unit
 from hsdaemon.wire import DEFAULT_ADDRESS
-from hsdrivers.driver import Driver, DriverError, find_driver
+from hsdrivers.driver import Driver, find_driver
+from hsdrivers.errors import DriverError
 
 MAX_FILE_BYTES = 1 << 20
 MAX_SOURCES = 256
@@ -66,10 +67,10 @@ class Source(Section):
     """A device, and whose it is. The file's other keys are the driver's settings."""
 
     driver: str
-    device: Driver
     person: Name = "p1"
     signals: Annotated[list[SignalConfig], Field(min_length=1)] | None = None
     """By default, whatever is recognised."""
+    device: Driver
 
     @model_validator(mode="before")
     @classmethod
@@ -84,6 +85,15 @@ class Source(Section):
             raise ValueError(str(error)) from None
         return own | {"device": TypeAdapter(driver).validate_python(settings)}
 
+    @field_validator("device")
+    @classmethod
+    def _wire(cls, device: Driver, info: ValidationInfo) -> Driver:
+        kinds: dict[int | str, str] = {}
+        for signal in info.data.get("signals") or ():
+            columns = signal.column if isinstance(signal.column, list) else [signal.column or 0]
+            kinds |= dict.fromkeys(columns, signal.kind.value)
+        return device.wired(kinds)
+
 
 class Fusion(Section):
     """How the channels' decisions are joined."""
@@ -91,6 +101,13 @@ class Fusion(Section):
     method: Literal["weighted"] = "weighted"
     smoothing_s: float = Field(default=2.0, ge=0, le=600, strict=True)
     """A longer time constant is steadier and later."""
+
+
+class Speech(Section):
+    """What is taken from sound besides the voice."""
+
+    words: bool = Field(default=False, strict=True)
+    """Transcribe, in memory only, and score the words. It costs far more than the voice."""
 
 
 class Zmq(Section):
@@ -119,6 +136,7 @@ class Config(Section):
     """Estimates a second, per person. It changes no event and no feature."""
     source: list[Source] = Field(default=[], max_length=MAX_SOURCES)
     fusion: Fusion = Fusion()
+    speech: Speech = Speech()
     zmq: Zmq = Zmq()
 
 

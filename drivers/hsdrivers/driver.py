@@ -1,18 +1,15 @@
 """The interface that every driver implements, and how drivers are found."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from importlib.metadata import entry_points
 from threading import Event
-from typing import ClassVar
+from typing import ClassVar, Self
 
-from hsdrivers.stream import Chunk, Condition, Stream
+from hsdrivers.errors import DriverError
+from hsdrivers.stream import Chunk, Condition, Stream, Vitals
 
-Delivery = Stream | Chunk | Condition
-
-
-class DriverError(Exception):
-    """A device cannot be used. The message tells its operator why."""
+Delivery = Stream | Chunk | Condition | Vitals
 
 
 class Driver(ABC):
@@ -32,6 +29,14 @@ class Driver(ABC):
         A stream comes before its chunks, and again whenever it is reopened. After an
         exception the caller waits a little and calls again.
         """
+
+    def wired(self, kinds: Mapping[int | str, str]) -> Self:
+        """Take the kinds of signal declared for columns, for a device that cannot tell.
+
+        Raises:
+            ValueError: The device has no such column, or cannot carry such a signal.
+        """
+        return self
 
     def delivers(self, stream: Stream) -> bool:
         """Tell whether a recorded stream is one of this device's."""

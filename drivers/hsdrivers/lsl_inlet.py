@@ -11,7 +11,7 @@ import pylsl
 from pylsl import util
 
 from hsdrivers.clock import ArrivalCheck, local_clock, unbroken_runs
-from hsdrivers.driver import DriverError
+from hsdrivers.errors import DriverError
 from hsdrivers.stream import Chunk, Stream
 
 log = logging.getLogger(__name__)

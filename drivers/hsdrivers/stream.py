@@ -51,6 +51,11 @@ class Stream:
         return self.format == "string" or _MARKER_TYPE.fullmatch(self.type) is not None
 
     @property
+    def holds_media(self) -> bool:
+        """Tell whether the samples are sound or pictures, which are private."""
+        return self.type.lower() in ("audio", "video")
+
+    @property
     def is_regular(self) -> bool:
         """Tell whether samples are due at a steady rate."""
         return self.rate_hz > 0 and not self.holds_markers
@@ -119,3 +124,10 @@ class Condition(NamedTuple):
 
     link: Link
     detail: str
+
+
+class Vitals(NamedTuple):
+    """What a device says of itself. None is unknown."""
+
+    battery_pct: float | None = None
+    has_contact: bool | None = None

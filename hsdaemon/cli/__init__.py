@@ -1,1 +1,1 @@
-"""The command line: one module per command, each importing its work only when run."""
+"""The command line. A command imports its work only when it is run."""

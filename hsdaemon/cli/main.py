@@ -3,11 +3,14 @@
 import gc
 import os
 import sys
+from importlib import import_module
+from pkgutil import iter_modules
 
 import typer
 
-from hsdaemon.cli import analyze, demo, run, status, watch
+from hsdaemon.cli import commands
 from hsdaemon.errors import HsdaemonError
+from hsdrivers.errors import DriverError
 
 app = typer.Typer(
     help="Live arousal, pleasure and stance from biosensors.",
@@ -16,8 +19,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo.demo, run.run, watch.watch, status.status, analyze.analyze):
-    app.command()(command)
+for _, name, _ in iter_modules(commands.__path__):
+    command = getattr(import_module(f"{commands.__name__}.{name}"), name)
+    if isinstance(command, typer.Typer):
+        app.add_typer(command, name=name)
+    else:
+        app.command()(command)
 
 
 def main() -> None:
@@ -28,7 +35,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     try:
         app(prog_name="hsdaemon")
-    except HsdaemonError as error:
+    except (HsdaemonError, DriverError) as error:
         sys.exit(f"hsdaemon: {error}")
     finally:
         gc.freeze()  # And as much again at exit.

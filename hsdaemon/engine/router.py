@@ -33,13 +33,15 @@ class Router:
         for person, owner, signal in sorted(declared, key=lambda entry: entry[2].name is None):
             self._name(person, owner, signal.name or signal.kind)
 
-    def route(self, key: str, stream: Stream, number: int | None) -> tuple[Route, list[str]]:
-        """Route the stream that chunks call ``key``, of the source at ``number`` if any.
+    def route(
+        self, key: str, stream: Stream, number: int | None, *, person: str | None = None
+    ) -> tuple[Route, list[str]]:
+        """Route the stream that chunks call ``key``, of the source at ``number`` or else of ``person``.
 
         Returns the route, with all signals that can be used, and what stands in the way of others.
         """
         source = None if number is None else self.sources[number]
-        person = source.person if source else DEFAULT_PERSON
+        person = source.person if source else person or DEFAULT_PERSON
         declared = source.signals if source else None
         if number is not None and declared and self.declared_for.setdefault(number, key) != key:
             line = f"type = {json.dumps(stream.type)}"

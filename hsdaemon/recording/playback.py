@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,9 +14,8 @@ from hsdaemon.dsp.kernel import Floats
 from hsdaemon.engine.inputs import Route, Tick
 from hsdaemon.engine.router import Router
 from hsdaemon.errors import RecordingError
-from hsdaemon.recording.xdf_clock import RecorderClock, StreamClock
-from hsdaemon.recording.xdf_index import read_index
-from hsdaemon.recording.xdf_samples import read_batches
+from hsdaemon.recording.tracks import Runs
+from hsdaemon.recording.xdf import open_xdf
 from hsdaemon.signals import Kind
 from hsdrivers.stream import Chunk, Stream
 
@@ -35,57 +35,44 @@ class Playback:
 
     def __init__(self, path: Path, config: Config) -> None:
         self.rate_hz = config.rate_hz
+        self._files = ExitStack()
         try:
-            self._file = path.open("rb")
+            recording = self._files.enter_context(open_xdf(path, config))
         except OSError as error:
             raise RecordingError(f"cannot read {path}: {error.strerror}") from None
-        try:
-            index = read_index(self._file)
-        except (RecordingError, OSError) as error:
-            self._file.close()
+        except RecordingError as error:
             raise RecordingError(f"cannot read {path}: {error}") from None
-        self.notes = index.notes
+        self.notes, self.progress = recording.notes, recording.progress
         self.routes: list[Route] = []
         self.streams: dict[str, Stream] = {}
-        self._size = path.stat().st_size
         self._cursors: list[_Cursor] = []
-        router, recorder = Router(config.source), RecorderClock(index.streams)
-        for place, recorded in enumerate(index.streams):
-            stream = recorded.stream
-            for number in _sources_of(stream, config):
+        router = Router(config.source)
+        for place, track in enumerate(recording.tracks):
+            for number in _sources_of(track.stream, config):
                 key = f"{number}/{place}"
-                route, problems = router.route(key, stream, number)
-                self.notes += problems if len(recorded.spans) else []
-                self.streams[key] = stream
+                route, problems = router.route(key, track.stream, number, person=track.person)
+                self.notes += problems
+                self.streams[key] = track.stream
                 if route.signals:
                     self.routes.append(route)
-                    batches = read_batches(self._file, recorded, self.notes)
-                    self._cursors.append(
-                        _Cursor(
-                            key, StreamClock(recorded, recorder, self.notes).synchronise(batches)
-                        )
-                    )
-        names = ", ".join(sorted({repr(recorded.stream.name) for recorded in index.streams}))
+                    self._cursors.append(_Cursor(key, track.runs()))
+        names = ", ".join(sorted({repr(track.stream.name) for track in recording.tracks}))
         self.notes += [
             f"no stream matches the source {source.device.title!r}; the file has {names}"
             for source in config.source
-            if not any(source.device.delivers(recorded.stream) for recorded in index.streams)
+            if not any(source.device.delivers(track.stream) for track in recording.tracks)
         ]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.close()
+        self._files.close()
 
     @property
     def has_biosignal(self) -> bool:
         """Tell whether there is more to play than markers."""
         return any(s.kind != Kind.MARKERS for route in self.routes for s in route.signals)
-
-    def progress(self) -> float:
-        """Tell roughly which share of the file has been read."""
-        return self._file.tell() / self._size
 
     def play(self, block_s: float) -> Iterator[Chunk | Tick]:
         """Give the samples of each ``block_s`` and then its ticks. The length changes no result."""
@@ -128,7 +115,7 @@ class _Cursor:
     at: int
     next_time: float
 
-    def __init__(self, key: str, runs: Iterator[tuple[Floats, NDArray[Any]]]) -> None:
+    def __init__(self, key: str, runs: Runs) -> None:
         self.key, self.runs = key, runs
         self._load()
 

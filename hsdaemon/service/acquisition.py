@@ -8,7 +8,8 @@ from threading import Event, Thread
 from typing import Self
 
 from hsdrivers.clock import local_clock
-from hsdrivers.driver import Delivery, Driver, DriverError
+from hsdrivers.driver import Delivery, Driver
+from hsdrivers.errors import DriverError
 from hsdrivers.stream import Condition, Link
 
 log = logging.getLogger(__name__)

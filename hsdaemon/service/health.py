@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hsdaemon.engine.engine import Engine
-from hsdrivers.stream import Condition, Link, Stream
+from hsdrivers.stream import Condition, Link, Stream, Vitals
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +55,7 @@ class SourceHealth:
     """By the key that the engine knows them by."""
     condition: Condition | None = STARTING
     logged: Condition = STARTING
+    vitals: Vitals = field(default_factory=Vitals)
 
     def open(self, key: str, stream: Stream, problems: list[str], now: float) -> StreamHealth:
         """Note a stream that has appeared or come back."""
@@ -84,6 +85,7 @@ class SourceHealth:
             "person": self.person,
             "state": state.value,
             "detail": detail,
+            **self.vitals._asdict(),
             "streams": [self._stream_report(key, engine, now) for key in self.streams],
         }
 

@@ -16,7 +16,7 @@ from hsdaemon.service.pacer import Pacer
 from hsdaemon.service.publisher import Publisher
 from hsdrivers.clock import local_clock
 from hsdrivers.driver import Delivery
-from hsdrivers.stream import Chunk, Stream
+from hsdrivers.stream import Chunk, Stream, Vitals
 
 log = logging.getLogger(__name__)
 
@@ -72,5 +72,7 @@ class _Loop:
                 route, problems = self.router.route(key, delivery, number)
                 self.daemon.feed(route)
                 source.open(key, delivery, problems, now)
+            case Vitals():
+                source.vitals = delivery
             case _:
                 source.condition = delivery
