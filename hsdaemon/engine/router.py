@@ -36,7 +36,7 @@ class Router:
     def route(
         self, key: str, stream: Stream, number: int | None, *, person: str | None = None
     ) -> tuple[Route, list[str]]:
-        """Route the stream that chunks call ``key``, of the source at ``number`` or else of ``person``.
+        """Route the stream that chunks call ``key``: source ``number``'s, or else ``person``'s.
 
         Returns the route, with all signals that can be used, and what stands in the way of others.
         """
