@@ -145,7 +145,9 @@ def _scan(state: Record, clean: Floats, cells: Floats, at: int) -> int:
             slope = 0.0
         # A pulse rises fast and falls slowly, so it spends most of its time falling.
         trace.skew += (-math.copysign(1.0, slope) - trace.skew) / (20 * GRID_HZ)
-        upward = slope if trace.skew > -0.005 else -slope
+        if abs(trace.skew) > 0.022:  # More than one beat's ripple, or it would flip to and fro.
+            trace.is_inverted = trace.skew < 0
+        upward = -slope if trace.is_inverted else slope
         found = note_sample(trace, cell, wave, max(upward, 0.0), _WAIT, found)
     return found
 

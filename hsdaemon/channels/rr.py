@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from hsdaemon.affect import Event
@@ -16,6 +17,7 @@ from hsdaemon.signals import SCALES, Signal
 PACKET_S = 0.05
 """Intervals stamped this close together came in one packet."""
 _PACKETS_KEPT = 8
+_LONGEST_PACKET = 64
 
 
 class Intervals(Channel):
@@ -34,11 +36,16 @@ class Intervals(Channel):
         self.last_beat = self.last_stamp = -math.inf
         self.lags_s: list[float] = []
         """How far the chain trailed the last few packets."""
-        self.jitter_s = 0.0
+        self.jitter_s = self.held = 0.0
         self.last_interval_s = 0.0
 
     def append(self, times: Floats, values: NDArray[Any]) -> None:
         """Keep intervals until the next tick."""
+        if self.signal.rate_hz > 1 / SHORTEST_S:
+            # Sampled faster than any heart beats, the stream holds each interval until the next.
+            is_new = np.diff(values[:, 0], prepend=self.held) != 0
+            self.held = float(values[-1, 0])
+            times, values = times[is_new], values[is_new]
         self.ring.append(times, values)
 
     def advance(self, t: float, events: list[Event]) -> None:
@@ -53,7 +60,7 @@ class Intervals(Channel):
             if stamp > t - PACKET_S:
                 break
             packet.append(value)
-            if abs(following - stamp) > PACKET_S:
+            if abs(following - stamp) > PACKET_S or len(packet) == _LONGEST_PACKET:
                 self.ring.start += len(packet)
                 self._chain(stamp, [s for s in map(self._seconds, packet) if s > 0], events)
                 packet = []

@@ -21,6 +21,7 @@ def peak_trace() -> Record:
         peak_height="f8",
         found=("i8", 16),
         skew="f8",
+        is_inverted="?",
     )
 
 

@@ -30,3 +30,9 @@ def test_the_accelerometer_keeps_steps_from_passing_for_beats():
     assert run.feature("ppg.heart_rate_bpm")[30:] == pytest.approx(105, abs=3)
     assert run.feature("acc.movement_g")[-1] == pytest.approx(0.45, abs=0.05)
     assert not np.any(abs(np.diff(run.times("beat")[run.times("beat") > 35]) - 60 / 156) < 0.02)
+
+
+def test_a_pulse_with_no_steeper_side_keeps_to_one_polarity():
+    t = waves.clock(90, 250)
+    run = run_engine(track("ppg", t, np.sin(2 * np.pi * 1.2 * t), 250))
+    assert run.feature("ppg.rmssd_ms")[-1] < 3

@@ -45,3 +45,10 @@ def test_zeros_are_no_reading():
     run = run_engine(track("rr", np.arange(1.0, 40), np.zeros(39), 0))
     assert not run.events
     assert run.estimates[-1].state == "no_signal"
+
+
+def test_a_sampled_stream_that_holds_each_interval_gives_each_once():
+    t = BEATS[1] + waves.clock(140, 100)
+    held = INTERVALS[np.searchsorted(BEATS[1:], t, "right") - 1]
+    run = run_engine(track("rr", t, held, 100), extra_s=1)
+    np.testing.assert_allclose(run.times("beat"), BEATS[1:][BEATS[1:] < t[-1]], atol=0.02)
