@@ -60,6 +60,8 @@ class Eeg(SampledChannel):
         self.waves = History(GRID_HZ, EPOCH_S, electrodes)
         self.powers = np.zeros((len(BANDS_HZ), electrodes))
         """The running band powers of each electrode's clean epochs."""
+        self.window_powers = np.full_like(self.powers, math.nan)
+        """The band powers of the last 2 s alone; NaN for an electrode with artefacts."""
         self.clean_steps = np.zeros(electrodes)
         self.clean_shares = History(STEP_HZ, 10)
         self.pairs = _find_pairs(signal.labels)
@@ -80,6 +82,7 @@ class Eeg(SampledChannel):
         powers = _BAND_SUMS @ (spectrum.real**2 + spectrum.imag**2)
         is_raw = self.signal.unit == RAW
         is_clean = _find_clean(self.raw.last(EPOCH_S), waves, powers, is_raw)
+        self.window_powers = np.where(is_clean, powers, math.nan)
         self.clean_shares.push(float(is_clean.mean()))
         self.clean_steps = np.where(is_clean, self.clean_steps + 1, self.clean_steps * 0.9)
         self.powers += is_clean * (powers - self.powers) / np.clip(self.clean_steps, 1, 10)
