@@ -1,0 +1,107 @@
+"""Every model that can be fetched, and which of them a configuration needs. Light to import."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from hsdaemon.config import Config
+from hsdaemon.models.store import Download, Model, ModelError
+
+_WHISPER = "openai/whisper-base@e37978b90ca9030d5170a5c07aadb050351a65bb"
+_MINILM = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
+_WHISPER_WEIGHTS = Download(
+    "model.safetensors",
+    "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+    _WHISPER,
+)
+_SOUND_LIBRARIES = ("av", "faster_whisper", "librosa", "onnxruntime")
+
+
+def _build_voice(downloads: Mapping[str, Path], folder: Path) -> None:
+    from hsdaemon.models.whisper_graph import write_encoder
+
+    write_encoder(downloads["model.safetensors"], folder / VOICE.files[0])
+
+
+def _build_transcriber(downloads: Mapping[str, Path], folder: Path) -> None:
+    from hsdaemon.models.whisper_conversion import write_transcriber
+
+    write_transcriber(downloads, (folder / TRANSCRIBER.files[0]).parent)
+
+
+def _build_words(downloads: Mapping[str, Path], folder: Path) -> None:
+    from hsdaemon.models.minilm_graph import write_text_encoder
+
+    write_text_encoder(downloads, *(folder / name for name in WORDS.files))
+
+
+VOICE = Model(
+    "voice", "audio", _SOUND_LIBRARIES, (_WHISPER_WEIGHTS,), ("voice-encoder-1.onnx",), _build_voice
+)
+TRANSCRIBER = Model(
+    "transcriber",
+    "audio",
+    _SOUND_LIBRARIES,
+    (
+        _WHISPER_WEIGHTS,
+        Download(
+            "tokenizer.json",
+            "27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b4482d1a566",
+            _WHISPER,
+        ),
+        Download(
+            "generation_config.json",
+            "444b3f636d2fff89dd9ecf549e2a085b61f7ff0fa0246d4628bac6a3b8cc9ba4",
+            _WHISPER,
+        ),
+    ),
+    tuple(
+        f"transcriber-1/{name}"
+        for name in ("tokenizer.json", "config.json", "vocabulary.json", "model.bin")
+    ),
+    _build_transcriber,
+)
+WORDS = Model(
+    "words",
+    "audio",
+    _SOUND_LIBRARIES,
+    (
+        Download(
+            "onnx/model_quantized.onnx",
+            "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+            _MINILM,
+        ),
+        Download(
+            "tokenizer.json",
+            "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+            _MINILM,
+        ),
+    ),
+    ("words-encoder-1.onnx", "words-tokenizer-1.json"),
+    _build_words,
+)
+MODELS = {model.name: model for model in (VOICE, TRANSCRIBER, WORDS)}
+
+
+def sound_models(config: Config) -> list[Model]:
+    """List the models that any sound needs."""
+    return [VOICE, TRANSCRIBER, WORDS] if config.speech.words else [VOICE]
+
+
+def needed_models(config: Config) -> list[Model]:
+    """List the models that a configuration's sources need."""
+    has_sound = any(
+        source.driver == "microphone" or any(s.kind == "audio" for s in source.signals or ())
+        for source in config.source
+    )
+    return sound_models(config) if has_sound else []
+
+
+def lacking_models(config: Config) -> list[str]:
+    """Say, for each needed model that cannot run, what is missing and how to get it."""
+    problems = []
+    for model in needed_models(config):
+        try:
+            model.paths()
+        except ModelError as error:
+            problems.append(str(error))
+    return problems

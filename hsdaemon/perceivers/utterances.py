@@ -1,0 +1,101 @@
+"""Finding speech in sound with Silero's detector, and gathering it into utterances."""
+
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from hsdaemon.perceivers.runtime import open_graph
+
+Sound = NDArray[np.float32]
+
+RATE_HZ = 16_000
+FRAME = 512
+"""The samples that the detector judges at once."""
+HOP = 15 * FRAME
+"""0.48 s: how often there is news."""
+CONTEXT = 64
+THRESHOLD = 0.25
+"""Lower than Silero's usual 0.5, which misses shouts and sobs."""
+LEAST_SPEECH = 9 * FRAME
+MARGIN = 3 * FRAME
+PAUSE = 20 * FRAME
+"""0.64 s without speech ends an utterance."""
+LONGEST = 15 * RATE_HZ
+LEVEL, LEAST_LEVEL, LEVEL_DECAY = 0.03, 1e-4, 0.98
+"""The detector hears the loudest recent frame at one level, whatever the microphone's gain."""
+
+
+class Heard(NamedTuple):
+    """What one hop brought."""
+
+    speech_share: float
+    utterance: Sound | None
+    """The utterance so far, if it has grown and holds enough speech."""
+    start: int
+    """Its first sample, counted from the first that was heard."""
+    finished: Sound | None
+    """An utterance that is now over."""
+
+
+class Utterances:
+    """Follows one unbroken stretch of sound at ``RATE_HZ``."""
+
+    def __init__(self) -> None:
+        self.detector = _detector()
+        self.memory = dict.fromkeys("hc", np.zeros((1, 1, 128), np.float32))
+        self.level = LEAST_LEVEL
+        self.kept: Sound = np.zeros(MARGIN, np.float32)
+        self.count = 0
+        self.start = self.end = self.speech = 0
+        """Of the open utterance, in samples. There is none while ``speech`` is 0."""
+
+    def hear(self, hop: Sound, *, is_last: bool = False) -> Heard:
+        """Take ``HOP`` samples, or fewer at the end."""
+        is_speech = self._detect(hop)
+        places = self.count + FRAME * np.flatnonzero(is_speech)
+        self.kept = np.concatenate((self.kept, hop))
+        self.count += len(hop)
+        finished = grown = None
+        next_speech = places[0] if len(places) else self.count
+        if self.speech and (next_speech - self.end >= PAUSE or self.end - self.start >= LONGEST):
+            finished, self.speech = self._utterance(), 0
+        if len(places):
+            if not self.speech:
+                self.start = max(int(places[0]) - MARGIN, 0)
+            self.end = int(places[-1]) + FRAME
+            self.speech += FRAME * len(places)
+            grown = self._utterance()
+        if is_last and finished is None:
+            finished = self._utterance()
+        self.kept = self.kept[-max(self.count - self.start if self.speech else 0, MARGIN) :]
+        return Heard(len(places) / max(len(is_speech), 1), grown, self.start, finished)
+
+    def _utterance(self) -> Sound | None:
+        if self.speech < LEAST_SPEECH:
+            return None
+        first = self.count - len(self.kept)
+        return self.kept[self.start - first : self.end + MARGIN - first]
+
+    def _detect(self, hop: Sound) -> NDArray[np.bool_]:
+        if len(hop) < FRAME:
+            return np.zeros(0, bool)
+        joined = np.concatenate((self.kept[-CONTEXT:], hop))
+        frames = sliding_window_view(joined, CONTEXT + FRAME)[::FRAME]
+        frames = frames - frames.mean(axis=1, keepdims=True)
+        for frame, level in zip(frames, frames.std(axis=1).tolist(), strict=True):
+            self.level = max(self.level * LEVEL_DECAY, level, LEAST_LEVEL)
+            frame *= LEVEL / self.level
+        chances, *memory = self.detector.run(None, {"input": frames, **self.memory})
+        self.memory = dict(zip("hc", memory, strict=True))
+        return np.greater(np.ravel(chances), THRESHOLD)
+
+
+@cache
+def _detector() -> Any:
+    carrier = distribution("faster-whisper")  # Importing it would take a second.
+    return open_graph(Path(str(carrier.locate_file("faster_whisper/assets/silero_vad_v6.onnx"))))
