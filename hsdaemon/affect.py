@@ -24,6 +24,9 @@ class Decision(NamedTuple):
 
     axes: Axes
     emotions: Mapping[str, float] | None = None
+    """The probability of each of ``EMOTIONS``."""
+    since: float | None = None
+    """Set where it supersedes the channel's decisions from then on, as when more is heard."""
 
 
 UNKNOWN = Decision({})

@@ -7,11 +7,12 @@ from hsdaemon.errors import SignalError
 
 
 class Kind(StrEnum):
-    """The kinds of signal that have a channel."""
+    """The kinds of signal. Media have no channel: a perceiver turns them into other streams."""
 
     ECG = "ecg"
     PPG = "ppg"
     RR = "rr"
+    HR = "hr"
     EDA = "eda"
     RSP = "rsp"
     EMG = "emg"
@@ -19,8 +20,11 @@ class Kind(StrEnum):
     EEG = "eeg"
     ACC = "acc"
     MARKERS = "markers"
+    AUDIO = "audio"
+    VIDEO = "video"
 
 
+MEDIA_KINDS = (Kind.AUDIO, Kind.VIDEO)
 GROUPED_KINDS = (Kind.EEG, Kind.ACC)
 """The kinds whose one channel reads several columns."""
 

@@ -6,6 +6,7 @@ from hsdaemon.channels.ecg import Ecg
 from hsdaemon.channels.eda import Eda
 from hsdaemon.channels.eeg import Eeg
 from hsdaemon.channels.emg import Emg
+from hsdaemon.channels.hr import ReadyRate
 from hsdaemon.channels.markers import Markers
 from hsdaemon.channels.ppg import Ppg
 from hsdaemon.channels.rr import Intervals
@@ -18,6 +19,7 @@ CHANNELS: dict[str, type[Channel]] = {
     Kind.ECG: Ecg,
     Kind.RR: Intervals,
     Kind.PPG: Ppg,
+    Kind.HR: ReadyRate,
     Kind.EDA: Eda,
     Kind.RSP: Respiration,
     Kind.EMG: Emg,

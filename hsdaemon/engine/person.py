@@ -61,11 +61,11 @@ class Person:
                 votes.append(channel.vote(t))
         for name, _ in failures:
             self.open(self.channels[name].signal)
-        axes, weights = self.fusion.fuse(t, votes)
+        axes, weights, emotions = self.fusion.fuse(t, votes)
         newest = self.newest if self.newest > -math.inf else None
-        state = State.OK if axes else self._why_not(t)
+        state = State.OK if axes or emotions else self._why_not(t)
         estimate = Estimate(
-            t, self.name, self.participant, newest, state, axes, None, votes, weights
+            t, self.name, self.participant, newest, state, axes, emotions, votes, weights
         )
         return Result(estimate, events, failures)
 

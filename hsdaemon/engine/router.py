@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
+from hsdaemon.channels.perceived import PerceivedChannel, person_of
 from hsdaemon.channels.registry import CHANNELS
 from hsdaemon.config import SignalConfig, Source
 from hsdaemon.engine.inputs import Route
 from hsdaemon.engine.recognise import recognise, site_of
 from hsdaemon.errors import SignalError
-from hsdaemon.signals import GROUPED_KINDS, RAW, Kind, Signal, spell_unit
+from hsdaemon.signals import GROUPED_KINDS, MEDIA_KINDS, RAW, Kind, Signal, spell_unit
 from hsdrivers.stream import Stream
 
 DEFAULT_PERSON = "p1"
@@ -29,6 +30,7 @@ class Router:
             (source.person, (number, place), signal)
             for number, source in enumerate(sources)
             for place, signal in enumerate(source.signals or ())
+            if signal.kind not in MEDIA_KINDS
         ]
         for person, owner, signal in sorted(declared, key=lambda entry: entry[2].name is None):
             self._name(person, owner, signal.name or signal.kind)
@@ -42,7 +44,11 @@ class Router:
         """
         source = None if number is None else self.sources[number]
         person = source.person if source else person or DEFAULT_PERSON
+        if perceived_of := person_of(stream):
+            return self._route_perceived(key, stream, perceived_of)
         declared = source.signals if source else None
+        if declared == [] or (stream.holds_media and not declared):
+            return Route(key, person, ()), []
         if number is not None and declared and self.declared_for.setdefault(number, key) != key:
             line = f"type = {json.dumps(stream.type)}"
             problem = f"signals can be listed for one stream only; choose it, such as with {line}"
@@ -51,6 +57,8 @@ class Router:
         signals, problems = [], [] if wanted else [_unrecognised(stream)]
         seen = Counter[str]()
         for place, config in enumerate(wanted):
+            if config.kind in MEDIA_KINDS:
+                continue
             seen[config.kind] += 1
             owner = (number, place) if declared else (key, config.kind, seen[config.kind])
             try:
@@ -60,6 +68,16 @@ class Router:
         return Route(key, person, tuple(signals)), [
             f"stream {stream.name!r}: {p}" for p in problems
         ]
+
+    def _route_perceived(self, key: str, stream: Stream, person: str) -> tuple[Route, list[str]]:
+        kind, labels = stream.type.lower(), tuple(column.label for column in stream.columns)
+        channel = CHANNELS.get(kind, PerceivedChannel)
+        if not issubclass(channel, PerceivedChannel) or labels != channel.columns:
+            problem = f"stream {stream.name!r}: its {kind} features are another version's"
+            return Route(key, person, ()), [problem]
+        name = self._name(person, (key, kind), kind)
+        signal = Signal(name, kind, tuple(range(len(labels))), labels=labels)
+        return Route(key, person, (signal,)), []
 
     def _name(self, person: str, owner: object, base: str) -> str:
         names = self.names.setdefault(person, {"features of several channels": "cross"})
@@ -73,9 +91,10 @@ def _resolve(config: SignalConfig, stream: Stream, name: str) -> Signal:
     kind = config.kind
     if stream.format == "string" and kind != Kind.MARKERS:
         raise SignalError(f"it holds text, so it cannot be {kind}")
-    places = _places(config, stream)
+    places = find_columns(config, stream)
     labels = tuple(stream.columns[place].label for place in places)
-    column = json.dumps(places[0] if len(places) == 1 else places)
+    named = labels if all(labels) and len(set(labels)) == len(labels) else places
+    column = json.dumps(named[0] if len(named) == 1 else named)
     try:
         unit = spell_unit(kind, config.unit or stream.columns[places[0]].unit)
     except SignalError as error:
@@ -91,11 +110,12 @@ def _resolve(config: SignalConfig, stream: Stream, name: str) -> Signal:
     return Signal(name, kind.value, places, rate_hz, unit, labels, site and site.value)
 
 
-def _places(config: SignalConfig, stream: Stream) -> tuple[int, ...]:
+def find_columns(config: SignalConfig, stream: Stream) -> tuple[int, ...]:
+    """Give the places of a signal's columns, or say what the stream has."""
     labels = [column.label for column in stream.columns]
     given = range(len(labels)) if config.column is None else config.column
     columns = [given] if isinstance(given, int | str) else list(given)
-    if len(columns) > 1 and config.kind not in (*GROUPED_KINDS, Kind.MARKERS):
+    if len(columns) > 1 and config.kind not in (*GROUPED_KINDS, *MEDIA_KINDS, Kind.MARKERS):
         line = f'signals = [{{ kind = "{config.kind}", column = 0 }}]'
         raise SignalError(
             f"{config.kind} takes one column of {_columns(stream)}. Say which: {line}"

@@ -19,3 +19,7 @@ class Perceiver(Protocol):
         A stream comes before its chunks. Stamps are those of the media, not of the present.
         """
         ...
+
+    def finish(self) -> Iterator[Stream | Chunk]:
+        """Give what was still waiting for more, now that the media has ended."""
+        ...

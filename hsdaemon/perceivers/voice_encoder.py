@@ -3,8 +3,8 @@
 from functools import cache
 from typing import Any
 
-import librosa
 import numpy as np
+from librosa.filters import mel as mel_filters
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.fft import rfft
@@ -19,7 +19,7 @@ LEVEL = 0.05
 RANGE_BELS = 8
 
 _TAPER = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
-_BANDS = librosa.filters.mel(sr=RATE_HZ, n_fft=WINDOW, n_mels=80).T
+_BANDS = mel_filters(sr=RATE_HZ, n_fft=WINDOW, n_mels=80).T
 
 
 def levelled(sound: Sound) -> Sound:
