@@ -66,7 +66,11 @@ class Digest:
             for axis in AXES
         }
         share = round(self.answered / max(self.ticks, 1), 4)
-        return means | {"emotion": likeliest(emotions), "emotions": emotions, "answered_share": share}
+        return means | {
+            "emotion": likeliest(emotions),
+            "emotions": emotions,
+            "answered_share": share,
+        }
 
     def _count(self, axes: Axes) -> None:
         for axis, (mean, _) in axes.items():

@@ -48,7 +48,8 @@ class Router:
             return self._route_perceived(key, stream, perceived_of)
         declared = source.signals if source else None
         if declared == [] or (stream.holds_media and not declared):
-            return Route(key, person, ()), []
+            is_unheard = source and source.driver == "lsl" and declared is None
+            return Route(key, person, ()), [_undeclared(stream)] if is_unheard else []
         if number is not None and declared and self.declared_for.setdefault(number, key) != key:
             line = f"type = {json.dumps(stream.type)}"
             problem = f"signals can be listed for one stream only; choose it, such as with {line}"
@@ -93,8 +94,7 @@ def _resolve(config: SignalConfig, stream: Stream, name: str) -> Signal:
         raise SignalError(f"it holds text, so it cannot be {kind}")
     places = find_columns(config, stream)
     labels = tuple(stream.columns[place].label for place in places)
-    named = labels if all(labels) and len(set(labels)) == len(labels) else places
-    column = json.dumps(named[0] if len(named) == 1 else named)
+    column = json.dumps(places[0] if len(places) == 1 else places)
     try:
         unit = spell_unit(kind, config.unit or stream.columns[places[0]].unit)
     except SignalError as error:
@@ -124,6 +124,11 @@ def find_columns(config: SignalConfig, stream: Stream) -> tuple[int, ...]:
         if not (labels.count(column) == 1 if isinstance(column, str) else column < len(labels)):
             raise SignalError(f"there is no single column {column!r} among {_columns(stream)}")
     return tuple(labels.index(column) if isinstance(column, str) else column for column in columns)
+
+
+def _undeclared(stream: Stream) -> str:
+    line = f'signals = [{{ kind = "{stream.type.lower()}" }}]'
+    return f"stream {stream.name!r} is analysed only if its [[source]] has {line}"
 
 
 def _unrecognised(stream: Stream) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from hsdaemon.models.catalogue import WORDS
 from hsdaemon.models.heads import Head
+from hsdaemon.perceivers.catalogue import WORDS
 from hsdaemon.perceivers.runtime import open_graph, unloadable
 
 MOST_TOKENS = 96

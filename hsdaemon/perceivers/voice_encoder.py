@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.fft import rfft
 
-from hsdaemon.models.catalogue import VOICE
+from hsdaemon.perceivers.catalogue import VOICE
 from hsdaemon.perceivers.runtime import open_graph
 from hsdaemon.perceivers.utterances import RATE_HZ, Sound
 

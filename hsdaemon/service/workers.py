@@ -98,9 +98,10 @@ class _Crew:
     def deliver(self, delivery: Delivery | Exception) -> None:
         while not self.stop.is_set():
             try:
-                return self.deliveries.put(delivery, timeout=POLL_S)
+                self.deliveries.put(delivery, timeout=POLL_S)
             except Full:
                 continue
+            return
 
 
 class _Worker:

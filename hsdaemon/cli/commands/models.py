@@ -23,7 +23,7 @@ def fetch(
     """
     from hsdaemon.config import load_config
     from hsdaemon.models import store
-    from hsdaemon.models.catalogue import MODELS, needed_models
+    from hsdaemon.perceivers.catalogue import MODELS, needed_models
 
     if unknown := [name for name in names or () if name not in MODELS]:
         known = ", ".join(MODELS)
@@ -38,8 +38,8 @@ def fetch(
 @models.command("list")
 def list_models() -> None:
     """Show which models are fetched, and where."""
-    from hsdaemon.models.catalogue import MODELS
     from hsdaemon.models.store import models_folder
+    from hsdaemon.perceivers.catalogue import MODELS
 
     typer.echo(models_folder())
     for name, model in MODELS.items():
