@@ -18,12 +18,13 @@ _WORDS = {
     Kind.PPG: "(ppg|bvp|pleth|photopleth)[a-z]*|pulse|optics",
     Kind.TEMP: "(skin)?temp(erature)?|tmp|skt|thermopile",
     Kind.ACC: "acc([xyz]|bit[a-z]*)?|accel[a-z]*",
-    Kind.RR: "rr(i|intervals?)?|ibi|ppi",
+    Kind.RR: "rr(i|intervals?)?|ibi|ppi?",
     Kind.MARKERS: "markers?|trig(gers?)?|stim?",
 }
 _NOT_SIGNALS = re.compile(
     "n?seq|counter|index|time(stamps?)?|aux|gyro[a-z]*|mag|battery|eog|[hv]eog|raw|lux|status|quality"
     "|rate|hr|bpm|heartrate|freq|amplitude|range|amb(ient)?|room|error|contact"
+    "|ergo|differentiated|derivative|phasic|tonic|peaks?|onsets?"
 )
 _ELECTRODE = re.compile(r"(fp|af|f|fc|ft|c|t|tp|cp|p|po|o)(z|\d{1,2})", re.IGNORECASE)
 _NUMBERED = re.compile(r"(ch|chan|channel|value|lead)?[ :_#-]*\d*|[xyz]", re.IGNORECASE)
@@ -57,13 +58,13 @@ def site_of(label: str) -> Site | None:
 
 def _kind_of(column: Column, stream: Stream) -> Kind | None:
     label_words = _words(column.label)
-    named = _named(column.label)
+    named = kind_named(column.label)
     if any(map(_NOT_SIGNALS.fullmatch, label_words)) and not (named and "raw" in label_words):
         return None
-    if named := named or _named(column.type):
+    if named := named or kind_named(column.type):
         return named
-    by_stream = _named(stream.type) or (
-        None if stream.type.upper() == "EXG" else _named(stream.name)
+    by_stream = kind_named(stream.type) or (
+        None if stream.type.upper() == "EXG" else kind_named(stream.name)
     )
     if _ELECTRODE.fullmatch(column.label) and by_stream in (Kind.EEG, None):
         return Kind.EEG
@@ -77,7 +78,7 @@ def _kind_of(column: Column, stream: Stream) -> Kind | None:
     return by_stream if is_plain else None
 
 
-def _named(text: str) -> Kind | None:
+def kind_named(text: str) -> Kind | None:
     """Give the one kind that a text names."""
     words = _words(text)
     kinds = [

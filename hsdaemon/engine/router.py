@@ -94,7 +94,8 @@ def _resolve(config: SignalConfig, stream: Stream, name: str) -> Signal:
         raise SignalError(f"it holds text, so it cannot be {kind}")
     places = find_columns(config, stream)
     labels = tuple(stream.columns[place].label for place in places)
-    column = json.dumps(places[0] if len(places) == 1 else places)
+    named = labels if all(labels) else places
+    column = json.dumps(named[0] if len(named) == 1 else named)
     try:
         unit = spell_unit(kind, config.unit or stream.columns[places[0]].unit)
     except SignalError as error:

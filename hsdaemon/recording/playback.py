@@ -1,8 +1,10 @@
-"""A recording as the engine's input: routes, then chunks and ticks in order of time."""
+"""A recording as the engine's input: routes, then chunks, seats and ticks in order of time."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,13 +13,13 @@ from numpy.typing import NDArray
 
 from hsdaemon.config import Config
 from hsdaemon.dsp.kernel import Floats
-from hsdaemon.engine.inputs import Route, Tick
-from hsdaemon.engine.router import Router
-from hsdaemon.errors import RecordingError
+from hsdaemon.engine.inputs import Seat, Tick
+from hsdaemon.recording.formats import open_recording
+from hsdaemon.recording.markers import MarkerLine, read_markers
+from hsdaemon.recording.routing import route_tracks
 from hsdaemon.recording.tracks import Runs
-from hsdaemon.recording.xdf import open_xdf
 from hsdaemon.signals import Kind
-from hsdrivers.stream import Chunk, Stream
+from hsdrivers.stream import Chunk
 
 LONGEST_HOLE_S = 600.0
 """Ticks skip a longer time without any sample, once everyone is known to have no signal."""
@@ -25,43 +27,26 @@ TAIL_S = 10.0
 
 
 class Playback:
-    """An open XDF file. With sources in the configuration, only their streams are played.
+    """An open file of any format, routed as the configuration says.
 
     Attributes:
         routes: To be fed first.
         streams: By the key that their routes and chunks use.
+        seats: Who took which seat, and when.
         notes: What was left out or mended. It grows while the file is played.
     """
 
     def __init__(self, path: Path, config: Config) -> None:
         self.rate_hz = config.rate_hz
-        self._files = ExitStack()
-        try:
-            recording = self._files.enter_context(open_xdf(path, config))
-        except OSError as error:
-            raise RecordingError(f"cannot read {path}: {error.strerror}") from None
-        except RecordingError as error:
-            raise RecordingError(f"cannot read {path}: {error}") from None
-        self.notes, self.progress = recording.notes, recording.progress
-        self.routes: list[Route] = []
-        self.streams: dict[str, Stream] = {}
-        self._cursors: list[_Cursor] = []
-        router = Router(config.source)
-        for place, track in enumerate(recording.tracks):
-            for number in _sources_of(track.stream, config):
-                key = f"{number}/{place}"
-                route, problems = router.route(key, track.stream, number, person=track.person)
-                self.notes += problems
-                self.streams[key] = track.stream
-                if route.signals:
-                    self.routes.append(route)
-                    self._cursors.append(_Cursor(key, track.runs()))
-        names = ", ".join(sorted({repr(track.stream.name) for track in recording.tracks}))
-        self.notes += [
-            f"no stream matches the source {source.device.title!r}; the file has {names}"
-            for source in config.source
-            if not any(source.device.delivers(track.stream) for track in recording.tracks)
-        ]
+        with ExitStack() as files:
+            self._recording = files.enter_context(open_recording(path, config))
+            routed = route_tracks(self._recording, path, config)
+            self._files = files.pop_all()
+        self._routed = [each for each in routed if each.route.signals]
+        self.notes, self.progress = self._recording.notes, self._recording.progress
+        self.seats = self._recording.seats
+        self.routes = [route for _, route in self._routed]
+        self.streams = {route.stream: track.stream for track, route in routed}
 
     def __enter__(self) -> Self:
         return self
@@ -74,37 +59,63 @@ class Playback:
         """Tell whether there is more to play than markers."""
         return any(s.kind != Kind.MARKERS for route in self.routes for s in route.signals)
 
-    def play(self, block_s: float) -> Iterator[Chunk | Tick]:
+    def markers(self) -> list[MarkerLine]:
+        """Read all the markers ahead of playing."""
+        return read_markers(self._recording, self._routed)
+
+    def play(self, block_s: float) -> Iterator[Chunk | Seat | Tick]:
         """Give the samples of each ``block_s`` and then its ticks. The length changes no result."""
+        cursors = [_Cursor(route.stream, track.runs()) for track, route in self._routed]
         people = list(dict.fromkeys(route.person for route in self.routes))
-        per_block = max(round(block_s * self.rate_hz), 1)
-        tick, newest = 0, -math.inf
-        while (upcoming := min((c.next_time for c in self._cursors), default=math.inf)) < math.inf:
-            if upcoming - newest > LONGEST_HOLE_S:
-                yield from self._ticks(people, tick, newest + TAIL_S)
-                tick = math.floor(upcoming * self.rate_hz) + 1
-            until = (tick + per_block - 1) / self.rate_hz
-            for cursor in self._cursors:
+        taken = [(t, seat) for t, seat in self.seats if seat.person in people]
+        seats = deque(sorted(taken, key=itemgetter(0)))
+        while (start := _next_time(cursors)) < math.inf:
+            ticker = _Ticker(people, self.rate_hz, start)
+            yield from self._play_to_hole(cursors, seats, ticker, block_s)
+
+    def _play_to_hole(
+        self,
+        cursors: list["_Cursor"],
+        seats: deque[tuple[float, Seat]],
+        ticker: "_Ticker",
+        block_s: float,
+    ) -> Iterator[Chunk | Seat | Tick]:
+        newest = _next_time(cursors)
+        while True:
+            # A seat empties the engine's buffers, so no block may reach past one.
+            last_in_seat = math.nextafter(seats[0][0], -math.inf) if seats else math.inf
+            until = min(ticker.end_of_block(block_s), last_in_seat)
+            for cursor in cursors:
                 for chunk in cursor.take(until):
                     newest = max(newest, chunk.stamps.item(-1))
                     yield chunk
-            is_over = all(cursor.next_time == math.inf for cursor in self._cursors)
-            if not is_over and min(c.next_time for c in self._cursors) - newest <= LONGEST_HOLE_S:
-                yield from self._ticks(people, tick, until)
-                tick += per_block
-        yield from self._ticks(people, tick, newest + 0.999 / self.rate_hz)
-
-    def _ticks(self, people: list[str], first: int, until: float) -> Iterator[Tick]:
-        while first / self.rate_hz <= until:
-            for person in people:
-                yield Tick(first / self.rate_hz, person)
-            first += 1
+            if (hole_s := _next_time(cursors) - newest) > LONGEST_HOLE_S:
+                break
+            yield from ticker.until(until)
+            if until == last_in_seat:
+                yield seats.popleft()[1]
+        yield from ticker.until(newest + (TAIL_S if hole_s < math.inf else 0.999 / self.rate_hz))
 
 
-def _sources_of(stream: Stream, config: Config) -> list[int | None]:
-    if not config.source:
-        return [None]
-    return [at for at, source in enumerate(config.source) if source.device.delivers(stream)]
+def _next_time(cursors: list["_Cursor"]) -> float:
+    return min((cursor.next_time for cursor in cursors), default=math.inf)
+
+
+class _Ticker:
+    """Everyone's ticks, from the first after ``start``."""
+
+    def __init__(self, people: list[str], rate_hz: float, start: float) -> None:
+        self.people, self.rate_hz = people, rate_hz
+        self.number = math.floor(start * rate_hz) + 1
+
+    def end_of_block(self, block_s: float) -> float:
+        return (self.number + max(round(block_s * self.rate_hz), 1) - 1) / self.rate_hz
+
+    def until(self, end: float) -> Iterator[Tick]:
+        while (t := self.number / self.rate_hz) <= end:
+            self.number += 1
+            for person in self.people:
+                yield Tick(t, person)
 
 
 class _Cursor:

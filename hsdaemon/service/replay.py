@@ -14,6 +14,7 @@ from hsdaemon.service.daemon import Daemon
 from hsdaemon.service.health import SourceHealth
 from hsdaemon.service.publisher import Publisher
 from hsdrivers.clock import local_clock
+from hsdrivers.stream import Chunk
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ def run_replay(path: Path, config: Config, stop: Event, *, speed: float = 1.0) -
                 last_t = item.t
                 if not _wait(daemon, due, stop):
                     return
-            else:
+            elif isinstance(item, Chunk):
                 streams[item.stream].hear(len(item.stamps), local_clock())
             daemon.feed(item)
         log.info("the recording has ended")

@@ -100,7 +100,7 @@ def test_units_however_they_are_written(written, unit):
 def test_one_unusable_column_leaves_the_others():
     route, [problem] = Router([]).route("key", stream("s", "", "ECG", "EDA|V"), None)
     assert [signal.name for signal in route.signals] == ["ecg"]
-    assert 'signals = [{ kind = "eda", column = 1, unit = "..." }]' in problem
+    assert 'signals = [{ kind = "eda", column = "EDA", unit = "..." }]' in problem
 
 
 def test_a_wrong_column_names_those_there_are():
