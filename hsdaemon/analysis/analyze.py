@@ -1,20 +1,23 @@
 """Running the engine over one file."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from hsdaemon.analysis.conditions import find_spans
 from hsdaemon.analysis.digest import Digest
+from hsdaemon.analysis.epochs import Epochs, Row
 from hsdaemon.analysis.tables import Tables
 from hsdaemon.channels.base import Features
 from hsdaemon.config import Config
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import ROOM
-from hsdaemon.errors import RecordingError
+from hsdaemon.errors import HsdaemonError
+from hsdaemon.recording.formats import name_parts
 from hsdaemon.recording.playback import Playback
 
 BLOCK_S = 10.0
@@ -25,6 +28,9 @@ class Outcome(NamedTuple):
 
     notes: list[str]
     error: str | None = None
+    epochs: Sequence[Row] = ()
+    meanings: Mapping[str, str] = {}
+    """Of the channels' columns in ``epochs``."""
 
 
 def analyze(
@@ -36,12 +42,17 @@ def analyze(
     on_progress: Callable[[float], None] = lambda share: None,
 ) -> Outcome:
     """Write a file's tables, summary and report. Earlier results stay until the new are whole."""
+    unrecognised = f"{path} has no signal that is recognised"
     try:
         with Playback(path, config) as playback:
+            if not playback.routes:
+                return Outcome(playback.notes, unrecognised)
             folder.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(dir=folder, prefix=".") as name:
                 scratch = Path(name)
-                people = _run(playback, config, scratch, on_progress)
+                epochs = _plan_epochs(playback)
+                people = _run(playback, config, scratch, epochs, on_progress)
+                playback.notes[:] = dict.fromkeys(playback.notes)
                 _write_summary(scratch / "summary.json", path, people, playback.notes)
                 if with_report:
                     from hsdaemon.analysis.report import write_report  # Matplotlib is slow to load.
@@ -50,17 +61,42 @@ def analyze(
                 (folder / "report.html").unlink(missing_ok=True)
                 for result in scratch.iterdir():
                     result.replace(folder / result.name)
-    except RecordingError as error:
+    except HsdaemonError as error:
         return Outcome([], str(error))
     except OSError as error:
         return Outcome([], f"cannot write the results of {path} to {folder}: {error.strerror}")
     if not playback.has_biosignal:
-        return Outcome(playback.notes, f"{path} has no biosignal that is recognised")
-    return Outcome(playback.notes)
+        return Outcome(playback.notes, unrecognised)
+    meanings = {name: text for own in epochs.values() for name, text in own.meanings().items()}
+    return Outcome(playback.notes, None, _epoch_rows(path, folder, epochs), meanings)
+
+
+def _plan_epochs(playback: Playback) -> dict[str, Epochs]:
+    lines = playback.markers()
+    return {
+        person: Epochs(find_spans(person, lines, playback.seats, playback.notes), playback.rate_hz)
+        for person in dict.fromkeys(route.person for route in playback.routes)
+        if person != ROOM
+    }
+
+
+def _epoch_rows(path: Path, folder: Path, epochs: dict[str, Epochs]) -> list[Row]:
+    named = name_parts(path).get("sub") if len(epochs) == 1 else None
+    return [
+        row
+        | {"file": str(path), "results": folder.name, "person": person}
+        | {"participant": row["participant"] or (named and f"sub-{named}")}
+        for person, own in epochs.items()
+        for row in own.rows()
+    ]
 
 
 def _run(
-    playback: Playback, config: Config, folder: Path, on_progress: Callable[[float], None]
+    playback: Playback,
+    config: Config,
+    folder: Path,
+    epochs: dict[str, Epochs],
+    on_progress: Callable[[float], None],
 ) -> dict[str, Digest]:
     engine = Engine(smoothing_s=config.fusion.smoothing_s)
     for route in playback.routes:
@@ -83,9 +119,11 @@ def _run(
                         f"{estimate.person}'s {channel} failed and began afresh: {error!r}"
                     ] = None
                 if digest := digests.get(estimate.person):
-                    by_channel = engine.people[estimate.person].features(estimate.t)
+                    seat = engine.people[estimate.person]
+                    by_channel = seat.features(estimate.t)
                     tables.add_tick(estimate, by_channel)
                     digest.add(estimate, by_channel, events)
+                    epochs[estimate.person].add(estimate, seat.channels, events)
             if number % 5000 == 4999:
                 on_progress(playback.progress())
     playback.notes += [

@@ -6,8 +6,10 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from hsdaemon.analysis.analyze import Outcome, analyze
+from hsdaemon.analysis.study import DICTIONARY, TABLE, write_study
 from hsdaemon.config import Config
 
 
@@ -20,22 +22,49 @@ def analyze_all(
     with_report: bool,
     on_progress: Callable[[float], None],
 ) -> Iterator[tuple[Path, Path, Outcome]]:
-    """Give each file, its folder and its outcome as it finishes. Progress counts in files."""
+    """Give each file, its folder and its outcome as it finishes, and at last write the study.
+
+    Progress counts in files.
+    """
     folders = result_folders(paths, out)
-    work = partial(analyze, config=config, with_report=with_report)
-    if min(jobs, len(folders)) == 1:
-        for done, (path, folder) in enumerate(folders.items()):
-            outcome = work(path, folder, on_progress=lambda share: on_progress(done + share))  # noqa: B023
-            on_progress(done + 1)
-            yield path, folder, outcome
-        return
+    work = partial(_analyze_or_say_why, config=config, with_report=with_report)
+    jobs = min(jobs, len(folders))
+    finished = _in_turn(work, folders, on_progress) if jobs == 1 else _at_once(work, folders, jobs)
+    outcomes = {}
+    for path, outcome in finished:
+        outcomes[path] = outcome
+        on_progress(len(outcomes))
+        yield path, folders[path], outcome
+    if rows := [row for path in folders for row in outcomes[path].epochs]:
+        meanings = {name: text for p in folders for name, text in outcomes[p].meanings.items()}
+        write_study(out, rows, meanings)
+
+
+def _analyze_or_say_why(path: Path, folder: Path, **options: Any) -> Outcome:
+    try:
+        return analyze(path, folder, **options)
+    except Exception as error:  # noqa: BLE001 (one file must not cost the rest of a study)
+        return Outcome([], f"cannot analyse {path}: {error!r}")
+
+
+def _in_turn(
+    work: Callable[..., Outcome], folders: dict[Path, Path], on_progress: Callable[[float], None]
+) -> Iterator[tuple[Path, Outcome]]:
+    for done, (path, folder) in enumerate(folders.items()):
+        yield path, work(path, folder, on_progress=lambda share: on_progress(done + share))  # noqa: B023
+
+
+def _at_once(
+    work: Callable[..., Outcome], folders: dict[Path, Path], jobs: int
+) -> Iterator[tuple[Path, Outcome]]:
     # Forking would copy the lock of the thread that draws the progress bar.
-    pool = ProcessPoolExecutor(min(jobs, len(folders)), multiprocessing.get_context("spawn"))
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"))
     try:
         running = {pool.submit(work, path, folder): path for path, folder in folders.items()}
-        for done, future in enumerate(as_completed(running), 1):
-            on_progress(done)
-            yield running[future], folders[running[future]], future.result()
+        for future in as_completed(running):
+            path = running[future]
+            killed = Outcome([], f"cannot analyse {path}: a worker was killed; try fewer --jobs")
+            yield path, killed if future.exception() else future.result()
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -43,7 +72,7 @@ def analyze_all(
 def result_folders(paths: Sequence[Path], out: Path) -> dict[Path, Path]:
     """Name a folder after each file's stem, numbered where stems repeat."""
     folders: dict[Path, Path] = {}
-    taken: set[str] = set()
+    taken = {TABLE, DICTIONARY}
     for path in dict.fromkeys(paths):
         stem = path.stem.strip(".") or "recording"
         names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))

@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from hsdaemon.affect import AXES
+from hsdaemon.affect import AXES, EMOTIONS
 from hsdaemon.analysis.digest import PLOTTED, Digest
 
 MOST_POINTS = 2000
+MOST_LABELS = 60
+"""As many as fit side by side."""
 _STYLE = """
 body { font: 16px/1.5 system-ui; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
 svg { width: 100%; height: auto }
@@ -56,17 +58,27 @@ def _plot(digest: Digest) -> str:
         else:
             for channel in [channel for other, channel in series if other == name]:
                 plot.plot(minutes, series[name, channel], label=channel)
-            plot.legend(loc="upper right")
+            plot.legend(loc="upper right", ncols=len(EMOTIONS), fontsize=8)
         plot.set_title(PLOTTED.get(name, name.capitalize()), loc="left")
         plot.spines[["top", "right"]].set_visible(False)
         places = [(marker.t - start) / 60 for marker in digest.markers]
         plot.vlines(places, 0, 1, transform=plot.get_xaxis_transform(), color="0.7", linewidth=0.7)
-    for marker in digest.markers[:40]:
-        text = str(marker.value).encode("unicode_escape").decode()[:20]
-        plots[0].text((marker.t - start) / 60, -0.95, text, rotation=90, size=8, parse_math=False)
+    for place, text in _spaced_labels(digest, start, minutes[-1] / MOST_LABELS):
+        where = plots[0].get_xaxis_transform()
+        plots[0].text(place, 0.03, text, rotation=90, size=8, parse_math=False, transform=where)
     plots[-1].set_xlabel(f"Minutes from t = {start:.1f} s")
     drawing = io.StringIO()
     figure.savefig(
         drawing, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
     )
     return "<svg" + drawing.getvalue().partition("<svg")[2]
+
+
+def _spaced_labels(digest: Digest, start: float, room_min: float) -> list[tuple[float, str]]:
+    """Label the markers. Those with no room of their own are counted on the one before."""
+    groups: list[tuple[float, list[str]]] = []
+    for place, text in sorted(((m.t - start) / 60, str(m.value)) for m in digest.markers):
+        if not groups or place - groups[-1][0] > room_min:
+            groups.append((place, []))
+        groups[-1][1].append(text.encode("unicode_escape").decode()[:18])
+    return [(place, first + f" +{len(more)}" * bool(more)) for place, (first, *more) in groups]

@@ -1,4 +1,3 @@
-import csv
 import json
 
 import numpy as np
@@ -6,6 +5,7 @@ import pytest
 
 from tests.support import waves
 from tests.support.daemon import Daemon, hsdaemon, lsl_source
+from tests.support.files import table
 from tests.support.xdf import Recorded, write_xdf
 
 T = 500 + waves.clock(90, 250)
@@ -13,11 +13,6 @@ BEATS = 500 + waves.beat_times(90, lambda t: 65 if t < 60 else 100)
 ECG = Recorded("strap", "ECG", 250, T, waves.ecg(T, BEATS))
 TEXTS = ["=SUM(A1)", 'a "b",\nc\rd', "<script>$x$</script>", "-3", "später"]
 MARKERS = Recorded("task", "Markers", 0, np.array([510.0, 520, 530, 540, 550]), TEXTS)
-
-
-def table(path):
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def analyze(tmp_path, *streams, options=("--no-report",)):
@@ -105,7 +100,8 @@ def test_a_batch_names_its_bad_files_and_keeps_equal_stems_apart(tmp_path):
     assert done.returncode == 1
     assert "notes.xdf: it is not an XDF file" in done.stderr
     assert "absent.xdf: No such file" in done.stderr
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["run", "run-2"]
+    assert sorted(path.name for path in (tmp_path / "out").glob("*/")) == ["run", "run-2"]
+    assert [row["results"] for row in table(tmp_path / "out/epochs.csv")] == ["run", "run-2"]
     assert table(tmp_path / "out/run/estimates.csv") == table(tmp_path / "out/run-2/estimates.csv")
 
 
@@ -113,3 +109,21 @@ def test_real_railed_inputs_give_no_signal(data, tmp_path):
     hsdaemon("analyze", data / "xdf/muse_athena_opensignals.xdf", "--out", tmp_path, "--no-report")
     rows = table(tmp_path / "muse_athena_opensignals/features.csv")
     assert {(row["ecg.heart_rate_bpm"], row["eda.level_us"]) for row in rows} == {("", "")}
+
+
+def test_a_stream_that_restarts_stays_one_channel_and_a_twin_does_not(tmp_path):
+    halves = [Recorded("strap", "ECG", 250, T[h], ECG.values[h]) for h in (T > 550, T < 545)]
+    _, folder = analyze(tmp_path, *halves)
+    events = table(folder / "events.csv")
+    assert {row["channel"] for row in events} == {"ecg"}
+    assert [float(e["value"]) for e in events if e["kind"] == "gap"] == pytest.approx([5], abs=0.1)
+    _, folder = analyze(tmp_path, ECG, ECG)
+    assert {row["channel"] for row in table(folder / "events.csv")} == {"ecg", "ecg_2"}
+
+
+def test_labels_of_close_markers_do_not_overlap(tmp_path):
+    times = np.array([510, 510.1, 510.2, 560])
+    close = Recorded("task", "Markers", 0, times, ["first", "second", "third", "far"])
+    _, folder = analyze(tmp_path, ECG, close, options=())
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert [text in page for text in ("first +2", "second", " far ")] == [True, False, True]

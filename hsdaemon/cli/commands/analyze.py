@@ -10,7 +10,9 @@ from hsdaemon.errors import ConfigError
 
 
 def analyze(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="XDF recordings.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="XDF, CSV, EDF, makers' exports.")
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder for each file.")],
     config: ConfigFile = None,
     rate: Annotated[float | None, typer.Option(metavar="HZ", help="Estimates a second.")] = None,
@@ -35,7 +37,7 @@ def analyze(
     has_failed = False
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Analysing", total=len(set(files)))
-        for path, folder, (notes, error) in analyze_all(
+        for path, folder, (notes, error, *_) in analyze_all(
             files,
             out,
             settings,
