@@ -1,0 +1,1 @@
+"""Serial devices played on a pseudo-terminal, for trying a set-up without hardware."""
