@@ -31,7 +31,8 @@ def read_bitalino(port):
 
 
 def read_pyshimmer(port):
-    from pyshimmer import EChannelType, ESensorGroup, ShimmerBluetooth
+    from pyshimmer import EChannelType, ShimmerBluetooth
+    from pyshimmer.dev.channels import ESensorGroup
     from serial import Serial
 
     packets = []
