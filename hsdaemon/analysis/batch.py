@@ -4,11 +4,11 @@ import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from hsdaemon.analysis.analyze import Outcome, analyze
+from hsdaemon.analysis.naming import result_folders
 from hsdaemon.analysis.study import DICTIONARY, TABLE, write_study
 from hsdaemon.config import Config
 
@@ -26,7 +26,7 @@ def analyze_all(
 
     Progress counts in files.
     """
-    folders = result_folders(paths, out)
+    folders = result_folders(paths, out, TABLE, DICTIONARY)
     work = partial(_analyze_or_say_why, config=config, with_report=with_report)
     jobs = min(jobs, len(folders))
     finished = _in_turn(work, folders, on_progress) if jobs == 1 else _at_once(work, folders, jobs)
@@ -67,16 +67,3 @@ def _at_once(
             yield path, killed if future.exception() else future.result()
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def result_folders(paths: Sequence[Path], out: Path) -> dict[Path, Path]:
-    """Name a folder after each file's stem, numbered where stems repeat."""
-    folders: dict[Path, Path] = {}
-    taken = {TABLE, DICTIONARY}
-    for path in dict.fromkeys(paths):
-        stem = path.stem.strip(".") or "recording"
-        names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-        name = next(name for name in names if name.casefold() not in taken)
-        taken.add(name.casefold())
-        folders[path] = out / name
-    return folders

@@ -29,12 +29,17 @@ class Span(NamedTuple):
     participant: str | None = None
 
 
+def lines_for(person: str, lines: Sequence[MarkerLine]) -> list[MarkerLine]:
+    """Choose a person's markers and the room's, or where there are none, everyone's."""
+    filled = [line for line in lines if line.markers]
+    return [line for line in filled if line.person in (person, ROOM)] or filled
+
+
 def find_spans(
     person: str, lines: Sequence[MarkerLine], seats: Sequence[tuple[float, Seat]], notes: list[str]
 ) -> list[Span]:
     """List a person's stretches by their start. Without markers, the whole file is one."""
-    lines = [line for line in lines if line.markers]
-    own = [line for line in lines if line.person in (person, ROOM)] or lines
+    own = lines_for(person, lines)
     spans = [span for line in own for span in _spans(line.markers) if span.end > span.start]
     if len({span.condition for span in spans}) > MOST_CONDITIONS:
         notes.append(f"its markers name over {MOST_CONDITIONS} conditions; epochs.csv has none")
