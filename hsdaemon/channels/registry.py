@@ -12,6 +12,8 @@ from hsdaemon.channels.ppg import Ppg
 from hsdaemon.channels.rr import Intervals
 from hsdaemon.channels.rsp import Respiration
 from hsdaemon.channels.temp import Temperature
+from hsdaemon.channels.voice import Voice
+from hsdaemon.channels.words import Words
 from hsdaemon.signals import Kind
 
 CHANNELS: dict[str, type[Channel]] = {
@@ -25,6 +27,8 @@ CHANNELS: dict[str, type[Channel]] = {
     Kind.EMG: Emg,
     Kind.TEMP: Temperature,
     Kind.EEG: Eeg,
+    "voice": Voice,
+    "words": Words,
     Kind.MARKERS: Markers,
 }
 """In the order that they advance: a channel comes after any that it reads."""

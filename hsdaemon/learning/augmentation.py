@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-import soundfile  # type: ignore[import-untyped, unused-ignore]
+import soundfile
 import soxr
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.signal import fftconvolve

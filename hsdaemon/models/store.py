@@ -121,7 +121,7 @@ def _fetch_one(model: Model, scratch: Path, folder: Path) -> None:
 
 def _download(download: Download, scratch: Path) -> Path:
     if "://" in download.origin:
-        import pooch  # type: ignore[import-untyped, unused-ignore]
+        import pooch
 
         pooch.get_logger().disabled = True
         return Path(pooch.retrieve(download.origin, None, download.name, scratch, progressbar=True))

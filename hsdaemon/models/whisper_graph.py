@@ -24,27 +24,33 @@ def write_encoder(safetensors: Path, path: Path) -> None:
 
 
 def build_encoder(weights: Weights, layers: int) -> onnx.ModelProto:
-    """Map ``mel`` (1, frames, 80) to ``states`` (layers + 1, frames / 2, width).
+    """Map ``mel`` (1, frames, 80) to ``states`` (layers + 1, frames / 2, width) and ``units``.
 
-    The states are those after the convolutions and after each layer. The frames must be even in
-    number. Products are of 8-bit integers, for speed.
+    The states are those after the convolutions and after each layer. The units, of shape
+    (layers, 4 * width), are the feed-forward networks' hidden ones, averaged over time. The
+    frames must be even in number. Products are of 8-bit integers, for speed.
     """
     graph = _Graph({name.removeprefix("model.encoder."): w for name, w in weights.items()})
     state = graph.convolve(graph.convolve("mel", "conv1", stride=1), "conv2", stride=2)
-    states = [state]
+    states, units = [state], []
     length = graph.add("Shape", state, start=1, end=2)
     places = graph.constant(graph.weights["embed_positions.weight"])
     state = graph.add("Add", state, graph.add("Slice", places, graph.integers(0), length))
     for layer in range(layers):
-        state = graph.transform(state, f"layers.{layer}")
+        state, hidden = graph.transform(state, f"layers.{layer}")
+        units.append(graph.add("ReduceMean", hidden, graph.integers(1), keepdims=0))
         states.append(state)
     graph.nodes.append(helper.make_node("Concat", states, ["states"], axis=0))
+    graph.nodes.append(helper.make_node("Concat", units, ["units"], axis=0))
     return helper.make_model(
         helper.make_graph(
             graph.nodes,
             "whisper-encoder",
             [helper.make_tensor_value_info("mel", TensorProto.FLOAT, [1, "frames", 80])],
-            [helper.make_tensor_value_info("states", TensorProto.FLOAT, [layers + 1, None, None])],
+            [
+                helper.make_tensor_value_info(name, TensorProto.FLOAT, None)
+                for name in ("states", "units")
+            ],
             graph.constants,
         ),
         opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)],
@@ -101,7 +107,8 @@ class _Graph:
         parts = (self.constant(self.weights[f"{name}.{part}"]) for part in ("weight", "bias"))
         return self.add("LayerNormalization", x, *parts)
 
-    def transform(self, x: str, name: str) -> str:
+    def transform(self, x: str, name: str) -> tuple[str, str]:
+        """Add a layer. Give its result and its hidden units."""
         normal = self.normalise(x, f"{name}.self_attn_layer_norm")
         projections = (self.linear(normal, f"{name}.self_attn.{part}_proj") for part in "qkv")
         heads = len(self.weights["conv1.bias"]) // HEAD_WIDTH
@@ -109,4 +116,4 @@ class _Graph:
         x = self.add("Add", x, self.linear(attended, f"{name}.self_attn.out_proj"))
         normal = self.normalise(x, f"{name}.final_layer_norm")
         widened = self.add("Gelu", self.linear(normal, f"{name}.fc1"))
-        return self.add("Add", x, self.linear(widened, f"{name}.fc2"))
+        return self.add("Add", x, self.linear(widened, f"{name}.fc2")), widened

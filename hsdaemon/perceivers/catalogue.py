@@ -1,10 +1,11 @@
 """Every model that can be fetched, and which of them a configuration needs. Light to import."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from hsdaemon.config import Config
+from hsdaemon.config import Config, SignalConfig, Source
 from hsdaemon.models.store import Download, Model, ModelError
+from hsdaemon.signals import Kind
 
 _WHISPER = "openai/whisper-base@e37978b90ca9030d5170a5c07aadb050351a65bb"
 _MINILM = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
@@ -79,7 +80,19 @@ WORDS = Model(
     ("words-encoder-1.onnx", "words-tokenizer-1.json"),
     _build_words,
 )
+SOUND_SUFFIXES = (
+    *(".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".wma", ".aif", ".aiff"),
+    *(".caf", ".amr", ".3gp", ".mka", ".w64", ".au"),
+)
+VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".mts")
 MODELS = {model.name: model for model in (VOICE, TRANSCRIBER, WORDS)}
+
+
+def sound_signals(source: Source) -> list[SignalConfig]:
+    """List the sound that a source is to be heard by. A microphone need not declare its own."""
+    if source.signals is None and source.driver == "microphone":
+        return [SignalConfig(kind=Kind.AUDIO)]
+    return [signal for signal in source.signals or () if signal.kind == Kind.AUDIO]
 
 
 def sound_models(config: Config) -> list[Model]:
@@ -89,11 +102,13 @@ def sound_models(config: Config) -> list[Model]:
 
 def needed_models(config: Config) -> list[Model]:
     """List the models that a configuration's sources need."""
-    has_sound = any(
-        source.driver == "microphone" or any(s.kind == "audio" for s in source.signals or ())
-        for source in config.source
-    )
-    return sound_models(config) if has_sound else []
+    return sound_models(config) if any(map(sound_signals, config.source)) else []
+
+
+def file_models(paths: Iterable[Path], config: Config) -> list[Model]:
+    """List the models that analysing some files may need."""
+    suffixes = {path.suffix.lower() for path in paths if path.is_file()}
+    return sound_models(config) if suffixes & {*SOUND_SUFFIXES, *VIDEO_SUFFIXES} else []
 
 
 def lacking_models(config: Config) -> list[str]:

@@ -40,6 +40,7 @@ class Heard(NamedTuple):
     """Its first sample, counted from the first that was heard."""
     finished: Sound | None
     """An utterance that is now over."""
+    finished_start: int
 
 
 class Utterances:
@@ -61,6 +62,7 @@ class Utterances:
         self.kept = np.concatenate((self.kept, hop))
         self.count += len(hop)
         finished = grown = None
+        finished_start = self.start
         next_speech = places[0] if len(places) else self.count
         if self.speech and (next_speech - self.end >= PAUSE or self.end - self.start >= LONGEST):
             finished, self.speech = self._utterance(), 0
@@ -71,9 +73,10 @@ class Utterances:
             self.speech += FRAME * len(places)
             grown = self._utterance()
         if is_last and finished is None:
-            finished = self._utterance()
+            finished, finished_start = self._utterance(), self.start
         self.kept = self.kept[-max(self.count - self.start if self.speech else 0, MARGIN) :]
-        return Heard(len(places) / max(len(is_speech), 1), grown, self.start, finished)
+        share = len(places) / max(len(is_speech), 1)
+        return Heard(share, grown, self.start, finished, finished_start)
 
     def _utterance(self) -> Sound | None:
         if self.speech < LEAST_SPEECH:

@@ -1,7 +1,7 @@
 """How a stretch of speech sounds to the first layers of Whisper's encoder."""
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from librosa.filters import mel as mel_filters
@@ -37,15 +37,27 @@ def log_mel(sound: Sound) -> NDArray[np.float32]:
     return scaled
 
 
-def encode(mel: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Give each layer's states, of shape (layers, frames / 2, width)."""
-    states: NDArray[np.float32] = encoder().run(None, {"mel": mel[None]})[0]
-    return states
+class Encoding(NamedTuple):
+    """What the encoder makes of a stretch of speech."""
+
+    states: NDArray[np.float32]
+    """Of shape (layers, frames, width)."""
+    units: NDArray[np.float32]
+    """The mean activity of the layers' hidden units."""
 
 
-def pool(states: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Give the mean and the standard deviation of every state over time, as one vector."""
-    return np.stack((states.mean(axis=1), states.std(axis=1)), axis=1).ravel()
+def encode(mel: NDArray[np.float32]) -> Encoding:
+    """Run the encoder."""
+    return Encoding(*encoder().run(None, {"mel": mel[None]}))
+
+
+def pool(*parts: Encoding) -> NDArray[np.float32]:
+    """Make one vector of successive stretches: states' mean, spread and trend, and units."""
+    states = np.concatenate([part.states for part in parts], axis=1)
+    frames = states.shape[1]
+    units = np.sum([part.units * (part.states.shape[1] / frames) for part in parts], axis=0)
+    trend = np.linspace(-1, 1, frames, dtype=np.float32) @ states / frames
+    return np.concatenate((states.mean(axis=1), states.std(axis=1), trend, units), axis=None)
 
 
 @cache

@@ -12,6 +12,7 @@ from pkgutil import resolve_name
 
 from hsdaemon.config import Config
 from hsdaemon.errors import RecordingError
+from hsdaemon.perceivers.catalogue import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from hsdaemon.recording.tracks import Recording, Runs, Track
 
 READERS = {
@@ -20,6 +21,8 @@ READERS = {
     (".edf", ".bdf"): "edf:open_edf",
     (".acq",): "biopac:open_acq",
     (".zip", "/"): "empatica:open_empatica",
+    SOUND_SUFFIXES: "sound:open_sound",
+    VIDEO_SUFFIXES: "sound:open_sound",
 }
 """By extension, with ``/`` for a folder. A reader is imported only when a file needs it."""
 

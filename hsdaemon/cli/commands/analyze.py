@@ -11,13 +11,16 @@ from hsdaemon.errors import ConfigError
 
 def analyze(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="XDF, CSV, EDF, makers' exports.")
+        list[Path], typer.Argument(metavar="FILE...", help="XDF, CSV, EDF, exports, sound, video.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder for each file.")],
     config: ConfigFile = None,
     rate: Annotated[float | None, typer.Option(metavar="HZ", help="Estimates a second.")] = None,
     jobs: Annotated[int, typer.Option(min=1, metavar="N", help="Files to work on at once.")] = 1,
     report: Annotated[bool, typer.Option(help="Also write a page of plots.")] = True,
+    words: Annotated[
+        bool, typer.Option("--words", help="Also score what is said, if it is English.")
+    ] = False,
 ) -> None:
     """Run the engine over recordings, each on its own."""
     from rich.console import Console
@@ -25,6 +28,8 @@ def analyze(
 
     from hsdaemon.analysis.batch import analyze_all
     from hsdaemon.config import FASTEST_HZ, SLOWEST_HZ, load_config
+    from hsdaemon.models.store import ModelError, fetch
+    from hsdaemon.perceivers.catalogue import file_models
 
     settings = load_config(config)
     if rate is not None:
@@ -34,6 +39,13 @@ def analyze(
             )
         settings = settings.model_copy(update={"rate_hz": rate})
     console = Console(stderr=True)
+    if words:
+        speech = settings.speech.model_copy(update={"words": True})
+        settings = settings.model_copy(update={"speech": speech})
+    try:
+        fetch(file_models(files, settings), console.out)
+    except ModelError as lack:  # Some of the files may do without.
+        console.out(f"hsdaemon: {lack}", highlight=False)
     has_failed = False
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Analysing", total=len(set(files)))

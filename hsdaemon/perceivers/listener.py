@@ -1,0 +1,75 @@
+"""What the perceivers of sound share: resampling, holes, time, and finding the speech."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+import soxr
+
+from hsdaemon.channels.base import Features
+from hsdaemon.perceivers.hearing import BREAK_S, Wiring
+from hsdaemon.perceivers.utterances import HOP, RATE_HZ, Heard, Sound, Utterances
+from hsdrivers.stream import Chunk, Stream
+
+
+class Listener(ABC):
+    """A perceiver that gives a row at the start and for every hop, however the sound is cut."""
+
+    def __init__(self, wiring: Wiring, stream: Stream) -> None:
+        self.wiring, self.stream = wiring, stream
+        self.expected = math.nan
+        """The time at which the next sample is due."""
+        self.lost = 0.0
+        self._restart()
+
+    @abstractmethod
+    def describe(self, heard: Heard) -> Features:
+        """Give what is known after a hop, by label."""
+
+    def perceive(self, media: Chunk) -> Iterator[Stream | Chunk]:
+        """Take sound, as floats from -1 to 1 or as integers that span their type."""
+        rate_hz, start = self.wiring.rate_hz, media.stamps.item(0) + media.offset_s
+        if math.isnan(self.expected):
+            yield self.stream
+            yield self._row(start, {})
+        step_s = start - self.expected
+        if abs(step_s) > BREAK_S:
+            yield from self.finish()
+        if step_s > self.wiring.jitter_s:
+            self.lost += round(step_s * rate_hz)
+        self.expected = media.stamps.item(-1) + media.offset_s + 1 / rate_hz
+        self.taken += len(media.stamps)
+        sound = media.values[:, self.wiring.columns].mean(axis=1, dtype=np.float32)
+        if np.issubdtype(media.values.dtype, np.integer):
+            sound /= np.iinfo(media.values.dtype).max
+        if not np.isfinite(sound).all():
+            sound[~np.isfinite(sound)] = 0
+        yield from self._take(sound, is_last=False)
+
+    def finish(self) -> Iterator[Stream | Chunk]:
+        """Judge the end of the sound, and be ready for more."""
+        if self.taken:
+            yield from self._take(np.zeros(0, np.float32), is_last=True)
+        self._restart()
+
+    def _restart(self) -> None:
+        self.resampler = soxr.ResampleStream(self.wiring.rate_hz, RATE_HZ, 1)
+        self.utterances = Utterances()
+        self.waiting: Sound = np.zeros(0, np.float32)
+        self.taken = 0
+
+    def _take(self, sound: Sound, *, is_last: bool) -> Iterator[Chunk]:
+        self.waiting = np.concatenate((self.waiting, self.resampler.resample_chunk(sound, is_last)))
+        origin = self.expected - self.taken / self.wiring.rate_hz
+        while len(self.waiting) >= HOP or is_last:
+            hop, self.waiting = self.waiting[:HOP], self.waiting[HOP:]
+            row = self.describe(self.utterances.hear(hop, is_last=len(hop) < HOP))
+            yield self._row(origin + self.utterances.count / RATE_HZ, row)
+            if len(hop) < HOP:
+                return
+
+    def _row(self, t: float, known: Features) -> Chunk:
+        known, self.lost = known | {"lost": self.lost}, 0.0
+        values = [known.get(column.label, math.nan) for column in self.stream.columns]
+        return Chunk(self.stream.key, np.array([t]), np.array([values]))

@@ -1,0 +1,153 @@
+"""The sound of an audio or video file, as the streams that its perceivers make of it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hsdaemon.config import Config, SignalConfig
+from hsdaemon.engine.router import DEFAULT_PERSON
+from hsdaemon.errors import RecordingError, SignalError
+from hsdaemon.perceivers.catalogue import VOICE, sound_signals
+from hsdaemon.perceivers.hearing import SoundPerceiver, Wiring, listener_types, wire
+from hsdaemon.recording.tracks import Recording, Runs, Track
+from hsdaemon.signals import Kind
+from hsdrivers.stream import Chunk, Column, Stream
+
+BLOCK_S = 0.5
+JITTER_S = 0.1
+"""Containers round their times, so a frame this close to its place is taken to be in it."""
+
+
+@contextmanager
+def open_sound(path: Path, config: Config) -> Iterator[Recording]:
+    """Give the voice, and the words if they are on, of each person in a file."""
+    notes: list[str] = []
+    shares = [0.0]
+    tracks = sound_tracks(path, config, notes, partial(shares.__setitem__, 0))
+    if not tracks:
+        raise RecordingError("it has no sound")
+    yield Recording(tracks, notes, lambda: shares[0])
+
+
+def sound_tracks(
+    path: Path,
+    config: Config,
+    notes: list[str],
+    on_progress: Callable[[float], None] = lambda share: None,
+) -> list[Track]:
+    """Make tracks of the first sound stream, if any. Times count from the container's start."""
+    VOICE.check_libraries()
+    with open_container(path) as container:
+        if not container.streams.audio:
+            return []
+        if len(container.streams.audio) > 1:
+            notes.append(
+                f"only the first of its {len(container.streams.audio)} sound tracks is used"
+            )
+        audio = container.streams.audio[0]
+        stream = Stream(path.name, "Audio", audio.rate, (Column(),) * audio.channels, "float32")
+    try:
+        wirings = [
+            wire(stream, signal, person)._replace(name=f"sound {place}")
+            for place, (person, signal) in enumerate(_speakers(path, config))
+        ]
+    except SignalError as error:
+        raise RecordingError(str(error)) from None
+
+    def runs(make: Callable[[Wiring], SoundPerceiver], wiring: Wiring) -> Runs:
+        perceiver = make(wiring)
+        for sound in _decode(path, stream, notes, on_progress):
+            yield from _rows(perceiver.perceive(sound))
+        yield from _rows(perceiver.finish())
+
+    return [
+        Track(make(wiring).stream, partial(runs, make, wiring), wiring.person)
+        for wiring in wirings
+        for make in listener_types(config)
+    ]
+
+
+@contextmanager
+def open_container(path: Path) -> Iterator[Any]:
+    """Open a file with FFmpeg, which may follow no playlist in it to another file or a server."""
+    import av
+
+    with path.open("rb") as file:
+        try:
+            options = {"protocol_whitelist": "none"}
+            container = av.open(file, metadata_errors="replace", container_options=options)
+        except (av.FFmpegError, OSError):
+            raise RecordingError("it is not a file of sound or video, or is damaged") from None
+        with container:
+            yield container
+
+
+def _speakers(path: Path, config: Config) -> list[tuple[str, SignalConfig]]:
+    """Without a source that names the file, all its columns are mixed into one voice."""
+    names = [Stream(name, "", 0.0, ()) for name in (path.stem, path.name)]
+    sources = [source for source in config.source if any(map(source.device.delivers, names))]
+    declared = [(source.person, signal) for source in sources for signal in sound_signals(source)]
+    person = sources[0].person if sources else DEFAULT_PERSON
+    return declared or [(person, SignalConfig(kind=Kind.AUDIO))]
+
+
+def _rows(deliveries: Iterator[Stream | Chunk]) -> Runs:
+    return ((chunk.stamps, chunk.values) for chunk in deliveries if isinstance(chunk, Chunk))
+
+
+def _decode(
+    path: Path, stream: Stream, notes: list[str], on_progress: Callable[[float], None]
+) -> Iterator[Chunk]:
+    """Give the sound in blocks. A hole in the container's times stays a hole."""
+    parts: list[Any] = []
+    start, count = 0.0, 0
+
+    def block() -> Chunk:
+        stamps = start + np.arange(count) / stream.rate_hz
+        return Chunk(stream.key, stamps, np.concatenate(parts, axis=1).T)
+
+    with open_container(path) as container:
+        origin_s, length_s = ((us or 0) / 1e6 for us in (container.start_time, container.duration))
+        for frame in _frames(container, notes):
+            due = start + count / stream.rate_hz
+            time = due if frame.time is None else frame.time - origin_s
+            is_late = time - due > JITTER_S
+            if count and (is_late or count >= BLOCK_S * stream.rate_hz):
+                yield block()
+                on_progress(min(due / length_s, 1.0) if length_s else 0.0)
+                parts, start, count = [], due, 0
+            start = time if is_late else start
+            parts.append(frame.to_ndarray())
+            count += frame.samples
+    if not count:
+        raise RecordingError("its sound has no samples that can be decoded")
+    yield block()
+
+
+def _frames(container: Any, notes: list[str]) -> Iterator[Any]:
+    """Give frames in the stream's first form, even if it changes, and skip any that are damaged."""
+    import av
+
+    audio = container.streams.audio[0]
+    convert = partial(av.AudioResampler, "fltp", audio.layout, audio.rate)
+    form, converter, is_damaged = None, convert(), False
+    try:
+        for packet in container.demux(audio):
+            try:
+                frames = packet.decode()
+            except av.FFmpegError:
+                is_damaged = True
+                continue
+            for frame in frames:
+                if form != (form := (frame.format.name, frame.layout.name, frame.rate)):
+                    converter = convert()
+                yield from converter.resample(frame)
+    except av.FFmpegError:
+        is_damaged = True
+    note = "some of its sound is damaged or cut off, and was left out"
+    if is_damaged and note not in notes:
+        notes.append(note)
