@@ -1,4 +1,6 @@
-"""Receiving estimates from a running daemon. This needs only pyzmq and msgpack.
+"""Receiving estimates from a running daemon, and giving it commands.
+
+This needs only pyzmq and msgpack.
 
 >>> with Subscriber(person="p1") as estimates:
 ...     for estimate in estimates:
@@ -7,16 +9,25 @@
 
 import time
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self, TypedDict
 
 import msgpack
 import zmq
 
-from hsdaemon.errors import SocketError
+from hsdaemon.errors import CommandError, SocketError
 from hsdaemon.wire import DEFAULT_ADDRESS, STATUS_TOPIC, VERSION
 
-__all__ = ["ChannelReport", "Estimate", "SocketError", "Subscriber", "read_status"]
+__all__ = [
+    "ChannelReport",
+    "CommandError",
+    "Control",
+    "Estimate",
+    "Reply",
+    "SocketError",
+    "Subscriber",
+    "read_status",
+]
 
 QUEUE_LENGTH = 1000
 
@@ -58,7 +69,7 @@ class Estimate:
     """How many of this person's estimates were published since the last that you were given."""
 
 
-_KEYS = [field.name for field in fields(Estimate) if field.name != "missed"]
+_KEYS = [key.name for key in fields(Estimate) if key.name != "missed"]
 
 
 class Subscriber:
@@ -152,6 +163,96 @@ class Subscriber:
         return self._given[person]
 
 
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """The daemon's answer to a command that it has carried out."""
+
+    warnings: list[str] = field(default_factory=list)
+    path: str | None = None
+    """The file that was started or stopped."""
+    duration_s: float | None = None
+    closed: str | None = None
+    """The last participant's file."""
+    person: str | None = None
+    t: float | None = None
+    """A mark's time, on the LSL clock."""
+
+
+class Control:
+    """Commands for the daemon that publishes at ``address``. It outlasts restarts of the daemon.
+
+    Each raises ``CommandError`` if it is refused, and ``SocketError`` if no daemon answers.
+    Use it from one thread.
+    """
+
+    def __init__(self, address: str = DEFAULT_ADDRESS, *, timeout_s: float = 20.0) -> None:
+        self._address, self._timeout_s = address, timeout_s
+        self._socket = self._connect()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start_recording(
+        self,
+        *,
+        participant: str | None = None,
+        session: str | None = None,
+        task: str | None = None,
+        run: int | None = None,
+        force: bool = False,
+    ) -> Reply:
+        """Begin a new file. Unless forced, it is refused while a source is absent."""
+        names = {"participant": participant, "session": session, "task": task, "run": run}
+        return self._ask("record_start", **names, force=force)
+
+    def stop_recording(self) -> Reply:
+        """Close the file. It is whole and on disk when this returns."""
+        return self._ask("record_stop")
+
+    def mark(self, text: str, *, person: str | None = None, t: float | None = None) -> Reply:
+        """Add a marker for one person or for all, now or at ``t`` on the LSL clock."""
+        return self._ask("mark", text=text, person=person, t=t)
+
+    def seat(self, participant: str | None, *, person: str | None = None) -> Reply:
+        """Say who sits in a seat. It forgets all that was learned there, and closes the file."""
+        return self._ask("participant", participant=participant, person=person)
+
+    def close(self) -> None:
+        """Disconnect."""
+        self._socket.close()
+
+    def _ask(self, command: str, **arguments: object) -> Reply:
+        if self._socket.closed or not self._socket.poll(0, zmq.POLLOUT):
+            self.close()
+            self._socket = self._connect()
+        self._socket.send(
+            msgpack.packb({"command": command, **arguments}, unicode_errors="replace")
+        )
+        if not self._socket.poll(round(self._timeout_s * 1000)):
+            self.close()
+            raise SocketError(
+                f"the daemon has not answered {command}; its status tells if it obeyed"
+            )
+        answer = _unpack(self._socket.recv_multipart())
+        if not answer["ok"]:
+            raise CommandError(answer["error"])
+        return Reply(**{key.name: answer[key.name] for key in fields(Reply) if key.name in answer})
+
+    def _connect(self) -> zmq.Socket[bytes]:
+        if not (control := read_status(self._address)["control"]):
+            raise CommandError("the daemon is replaying a file, and takes no commands")
+        socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
+        socket.linger, socket.immediate = 0, 1  # So that no command waits for a later daemon.
+        socket.connect(control)
+        if not socket.poll(2000, zmq.POLLOUT):
+            socket.close()
+            raise SocketError(f"cannot open {control}; only the daemon's user and group may")
+        return socket
+
+
 def read_status(address: str = DEFAULT_ADDRESS, *, timeout_s: float = 2.0) -> dict[str, Any]:
     """Ask for the daemon's ``status/`` message.
 
@@ -179,7 +280,7 @@ def _subscribe(address: str, topic: str) -> zmq.Socket[bytes]:
 
 
 def _unpack(frames: list[bytes]) -> dict[str, Any]:
-    message: dict[str, Any] = msgpack.unpackb(frames[1])
+    message: dict[str, Any] = msgpack.unpackb(frames[-1])
     if message["v"] != VERSION:
         raise SocketError(f"the daemon speaks format {message['v']}, and this client {VERSION}")
     return message

@@ -1,5 +1,6 @@
 """The configuration: a TOML file, checked once when it is loaded."""
 
+import os
 import tomllib
 from difflib import get_close_matches
 from ipaddress import ip_address
@@ -11,6 +12,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    IPvAnyNetwork,
     TypeAdapter,
     ValidationError,
     ValidationInfo,
@@ -68,8 +70,10 @@ class Source(Section):
 
     driver: str
     person: Name = "p1"
-    signals: Annotated[list[SignalConfig], Field(min_length=1)] | None = None
-    """By default, whatever is recognised."""
+    people: Annotated[list[Name], Field(min_length=1, max_length=16)] | None = None
+    """Who is in a picture, row by row from the left. Other faces are then left alone."""
+    signals: list[SignalConfig] | None = None
+    """By default, whatever is recognised. With none, the source is only recorded."""
     device: Driver
 
     @model_validator(mode="before")
@@ -77,13 +81,22 @@ class Source(Section):
     def _build_device(cls, table: Any) -> Any:
         if not isinstance(table, dict) or not isinstance(table.get("driver"), str):
             raise ValueError('name its driver, such as driver = "lsl"')
-        own = {key: table[key] for key in ("driver", "person", "signals") if key in table}
+        own = {key: table[key] for key in ("driver", "person", "people", "signals") if key in table}
+        if isinstance(people := own.get("people"), list) and people:
+            own.setdefault("person", people[0])
         settings = {key: value for key, value in table.items() if key not in own}
         try:
             driver = find_driver(table["driver"])
         except DriverError as error:
             raise ValueError(str(error)) from None
         return own | {"device": TypeAdapter(driver).validate_python(settings)}
+
+    @field_validator("people")
+    @classmethod
+    def _refuse_twins(cls, people: list[str] | None) -> list[str] | None:
+        if people and len(set(people)) < len(people):
+            raise ValueError("a name is listed twice")
+        return people
 
     @field_validator("device")
     @classmethod
@@ -110,12 +123,23 @@ class Speech(Section):
     """Transcribe, in memory only, and score the words. It costs far more than the voice."""
 
 
+class Video(Section):
+    """What is taken from pictures."""
+
+    rate_hz: float | None = Field(default=None, ge=1, le=60, strict=True)
+    """Readings a second of each face. By default 10, and 5 with more than four faces."""
+    posture: bool = Field(default=True, strict=True)
+    """Also follow bodies and hands."""
+
+
 class Zmq(Section):
-    """Where messages are published."""
+    """Where messages are published, and commands taken."""
 
     publish: str = DEFAULT_ADDRESS
+    control: str | None = None
+    """By default, an ipc socket that only the daemon's user and group can open."""
 
-    @field_validator("publish")
+    @field_validator("publish", "control")
     @classmethod
     def _keep_local(cls, address: str, info: ValidationInfo) -> str:
         if address.startswith("ipc://") and (path := address.removeprefix("ipc://")):
@@ -125,8 +149,29 @@ class Zmq(Section):
             raise ValueError(f"{address!r} should look like {DEFAULT_ADDRESS} or ipc://PATH")
         host = "127.0.0.1" if parts.hostname == "localhost" else parts.hostname
         if not (host.startswith("127.") and ip_address(host)):
-            raise ValueError(f"{address!r} would let other machines read it all; use 127.0.0.1")
+            raise ValueError(f"{address!r} would be open to other machines; use 127.0.0.1")
         return f"tcp://{host}:{parts.port}"
+
+
+class Recording(Section):
+    """Where recordings go, and what starts them."""
+
+    directory: Path = Field(default=Path("recordings"), validate_default=True)
+    autostart: bool = Field(default=False, strict=True)
+    """Record from the start, and from each new participant on."""
+    raw_media: bool = Field(default=False, strict=True)
+    """Also store sound and pictures, in files beside the recording."""
+    remote_port: int | None = Field(default=None, ge=1, le=65535, strict=True)
+    """Take LabRecorder's remote-control commands here. Its own port is 22345."""
+    remote_hosts: list[IPvAnyNetwork] = []
+    """Other machines that may use that port. It has no password."""
+
+    @field_validator("directory")
+    @classmethod
+    def _anchor(cls, directory: Path, info: ValidationInfo) -> Path:
+        if not str(directory).isprintable():
+            raise ValueError(f"{str(directory)!r} is no folder; put backslashes in single quotes")
+        return Path(info.context or "", os.path.expanduser(directory)).absolute()  # noqa: PTH111
 
 
 class Config(Section):
@@ -137,7 +182,9 @@ class Config(Section):
     source: list[Source] = Field(default=[], max_length=MAX_SOURCES)
     fusion: Fusion = Fusion()
     speech: Speech = Speech()
+    video: Video = Video()
     zmq: Zmq = Zmq()
+    recording: Recording = Field(default={}, validate_default=True)
 
 
 def load_config(path: Path | None) -> Config:
@@ -158,12 +205,12 @@ def load_config(path: Path | None) -> Config:
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:
-        problems = dict(reversed([_explain(problem) for problem in error.errors()]))
+        problems = dict(reversed([explain(problem) for problem in error.errors()]))
         lines = [f"{path}: {place}: {problem}" for place, problem in reversed(problems.items())]
         raise ConfigError("\n".join(lines)) from None
 
 
-def _explain(problem: ErrorDetails) -> tuple[str, str]:
+def explain(problem: ErrorDetails) -> tuple[str, str]:
     """Name the place as its writer would, and say what is wrong there."""
     path = list(problem["loc"])
     path = path[: path.index("column") + 1] if "column" in path else path

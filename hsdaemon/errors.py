@@ -17,5 +17,9 @@ class RecordingError(HsdaemonError):
     """A recording cannot be read, or its results cannot be written."""
 
 
+class CommandError(HsdaemonError):
+    """The daemon refuses a command."""
+
+
 class SocketError(HsdaemonError):
     """An address cannot be used, or no daemon answers there."""

@@ -9,12 +9,10 @@ import pylsl
 
 from hsdrivers.clock import local_clock
 from hsdrivers.driver import Delivery, Driver
-from hsdrivers.lsl_inlet import Inlet, InletLostError, describe, visible_streams
+from hsdrivers.lsl_inlet import SETTLING_S, Inlet, InletLostError, describe, visible_streams
 from hsdrivers.stream import Condition, Link, Stream
 
 LOOK_EVERY_S = 0.25
-SETTLING_S = 1.0
-"""How long discovery takes to find all there is, and so any rival."""
 UNSEEN_SILENCE_S = 3.0
 LONGEST_SILENCE_S = 20.0
 

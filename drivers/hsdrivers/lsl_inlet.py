@@ -20,6 +20,8 @@ TIMEOUT_S = 2.0
 BUFFER_S = 60
 """LSL's default of six minutes costs memory for nothing. An overflow shows as a gap."""
 CORRECT_EVERY_S = 5.0
+SETTLING_S = 1.0
+"""How long discovery takes to find all there is, and so any rival."""
 
 _resolver: list[pylsl.ContinuousResolver] = []
 _resolver_lock = Lock()
@@ -35,6 +37,12 @@ def visible_streams() -> list[pylsl.StreamInfo]:
         if not _resolver:
             _resolver.append(pylsl.ContinuousResolver())
         return list(_resolver[0].results())
+
+
+def survey() -> list[Stream]:
+    """Describe the streams on the network, searching once if no source is searching already."""
+    found = visible_streams() if _resolver else pylsl.resolve_streams(SETTLING_S)
+    return [describe(info) for info in found]
 
 
 def describe(info: pylsl.StreamInfo) -> Stream:
@@ -83,6 +91,8 @@ class Inlet:
             if not len(stamps):
                 return
             self._heard_at = now = local_clock()
+            if now - self._corrected_at > CORRECT_EVERY_S:
+                self._correct(now)
             if values.dtype == object:
                 values = np.array(
                     [[text.decode(errors="replace") for text in row] for row in values], object
@@ -93,8 +103,6 @@ class Inlet:
                 offset_s += self._check.shift_for(first + offset_s, last + offset_s, now)
                 # Copies, since the pulled arrays are views of much larger ones.
                 yield Chunk(self._key, stamps[run].copy(), values[run].copy(), offset_s)
-            if now - self._corrected_at > CORRECT_EVERY_S:
-                self._correct(now)
             if len(stamps) < self._most or self._most == 1:
                 return
             timeout_s = 0.0

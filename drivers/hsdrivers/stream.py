@@ -1,10 +1,10 @@
 """What a driver delivers: streams, chunks of their samples, and news of their condition."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,9 +35,11 @@ class Stream:
     """The nominal rate; 0 if samples come irregularly."""
     columns: tuple[Column, ...]
     format: str = "double64"
-    """LSL's name for the type of a value."""
+    """LSL's name for a type that holds every value exactly."""
     source_id: str = ""
     host: str = ""
+    header: str = field(default="", compare=False, repr=False)
+    """The sender's whole description as XML, if it has one. A recording keeps it."""
 
     @property
     def key(self) -> str:
@@ -91,6 +93,7 @@ class Stream:
             format=header.findtext("channel_format", ""),
             source_id=header.findtext("source_id", ""),
             host=header.findtext("hostname", ""),
+            header=tostring(header, encoding="unicode"),
         )
 
 

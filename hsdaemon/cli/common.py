@@ -2,13 +2,17 @@
 
 import logging
 import signal
+import sys
 from pathlib import Path
 from threading import Event
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from hsdaemon.wire import DEFAULT_ADDRESS
+
+if TYPE_CHECKING:
+    from hsdaemon.client import Control
 
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", "-c", metavar="FILE", help="The configuration.")
@@ -22,6 +26,25 @@ def daemon_address(config: Path | None) -> str:
     from hsdaemon.config import load_config
 
     return load_config(config).zmq.publish
+
+
+def control_of(config: Path | None) -> "Control":
+    """Prepare to give a daemon commands."""
+    from hsdaemon.client import Control
+
+    return Control(daemon_address(config))
+
+
+def vitals(source: dict[str, Any]) -> str:
+    """Word what a source in ``status/`` says of itself, to follow its state."""
+    battery = "" if source["battery_pct"] is None else f", battery {source['battery_pct']:.0f} %"
+    return battery + {None: "", True: ", in contact", False: ", NO CONTACT"}[source["has_contact"]]
+
+
+def warn(warnings: list[str]) -> None:
+    """Keep warnings out of the output that a script reads."""
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
 
 
 def stop_on_signals() -> Event:

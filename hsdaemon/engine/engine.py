@@ -1,13 +1,11 @@
 """The engine. It has no clock and no I/O, so equal inputs give equal results."""
 
-from dataclasses import asdict
 from typing import Any
 
 from hsdaemon.channels.base import Channel
 from hsdaemon.engine.inputs import Input, Route, Seat, Tick
 from hsdaemon.engine.person import Person, Result
 from hsdaemon.models.linear import Models, shipped_models
-from hsdaemon.signals import Signal
 from hsdrivers.stream import Chunk
 
 
@@ -42,10 +40,7 @@ class Engine:
         """Give the whole state as maps, lists, numbers, text and bytes."""
         return {
             "smoothing_s": self.smoothing_s,
-            "routes": [
-                [route.stream, route.person, [asdict(signal) for signal in route.signals]]
-                for route in self.routes.values()
-            ],
+            "routes": [route.save() for route in self.routes.values()],
             "people": {name: person.save() for name, person in self.people.items()},
         }
 
@@ -55,12 +50,8 @@ class Engine:
         engine = cls(smoothing_s=saved["smoothing_s"], models=models)
         for name in saved["people"]:
             engine.feed(Seat(name))
-        for stream, person, described in saved["routes"]:
-            signals = (
-                Signal(**fields | {key: tuple(fields[key]) for key in ("columns", "labels")})
-                for fields in described
-            )
-            engine.feed(Route(stream, person, tuple(signals)))
+        for route in saved["routes"]:
+            engine.feed(Route.restore(route))
         for name, state in saved["people"].items():
             engine.people[name].restore(state)
         return engine

@@ -1,6 +1,7 @@
 """The engine's whole input: one ordered sequence of chunks, commands and ticks."""
 
-from typing import NamedTuple
+from dataclasses import asdict
+from typing import Any, NamedTuple
 
 from hsdaemon.signals import Signal
 from hsdrivers.stream import Chunk
@@ -18,6 +19,20 @@ class Route(NamedTuple):
     stream: str
     person: str
     signals: tuple[Signal, ...]
+
+    def save(self) -> list[Any]:
+        """Give the route as plain data."""
+        return [self.stream, self.person, [asdict(signal) for signal in self.signals]]
+
+    @classmethod
+    def restore(cls, saved: list[Any]) -> "Route":
+        """Build the route that ``save`` described."""
+        stream, person, described = saved
+        signals = (
+            Signal(**fields | {key: tuple(fields[key]) for key in ("columns", "labels")})
+            for fields in described
+        )
+        return cls(stream, person, tuple(signals))
 
 
 class Seat(NamedTuple):

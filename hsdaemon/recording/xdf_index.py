@@ -15,7 +15,7 @@ from hsdrivers.stream import Stream
 MAGIC = b"XDF:"
 BOUNDARY = bytes.fromhex("43A546DCCBF5410FB30ED5467383CBE4")
 BLOCK_BYTES = 1 << 20
-STREAM_HEADER, SAMPLES, CLOCK_OFFSET = 2, 3, 4
+FILE_HEADER, STREAM_HEADER, SAMPLES, CLOCK_OFFSET, BOUNDARY_MARK, STREAM_FOOTER = range(1, 7)
 
 Integers = NDArray[np.int64]
 _LONGEST_PREFIX = 15
@@ -26,27 +26,33 @@ _LONGEST_PREFIX = 15
 class RecordedStream:
     """A stream, and where its parts lie in the file."""
 
+    number: int
     stream: Stream
     spans: Integers
     """The start and end of each chunk's samples, shape (chunks, 2)."""
     offsets: Floats
     """Per clock offset: its place in the file, when it was taken, and its value."""
+    has_footer: bool
 
 
 @dataclass
 class Index:
     """All that is whole in a file, and notes on what is not."""
 
+    header: bytes = b""
+    """The file's own, as XML."""
     streams: list[RecordedStream] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
 def read_index(file: BinaryIO) -> Index:
     """Walk a file's chunks. After damage, go on from the next boundary."""
-    if file.read(len(MAGIC)) != MAGIC:
-        raise RecordingError("it is not an XDF file")
+    if (opening := file.read(len(MAGIC))) != MAGIC:
+        raise RecordingError("it is not an XDF file" if opening else "it is empty")
     index = Index()
     chunks = _walk(file, index.notes)
+    for start, end in chunks[chunks[:, 0] == FILE_HEADER, 2:][:1].tolist():
+        index.header = read_span(file, start, end)
     for _, stream_id, start, end in chunks[chunks[:, 0] == STREAM_HEADER].tolist():
         own = chunks[chunks[:, 1] == stream_id]
         try:
@@ -62,7 +68,8 @@ def read_index(file: BinaryIO) -> Index:
         ]
         table = np.array(offsets).reshape(-1, 3)
         spans = np.ascontiguousarray(own[own[:, 0] == SAMPLES, 2:])
-        index.streams.append(RecordedStream(stream, spans, table[np.isfinite(table).all(axis=1)]))
+        table, has_footer = table[np.isfinite(table).all(axis=1)], STREAM_FOOTER in own[:, 0]
+        index.streams.append(RecordedStream(stream_id, stream, spans, table, has_footer))
     if not index.streams:
         raise RecordingError("; ".join(["it holds no stream", *index.notes]))
     return index
@@ -83,10 +90,10 @@ def _walk(file: BinaryIO, notes: list[str]) -> Integers:
         chunks, place, is_broken = _scan(block, place, size)
         found.append(chunks)
         if is_broken:
-            if not any(read_span(file, place, place + 8)):
+            if not any(read_span(file, place - 1, place + 8)):
                 # A crash leaves zeros, which may begin in the chunk before and pass for samples.
                 everything = np.concatenate(found)
-                found = [everything[:-1] if (everything[-1:, 0] == SAMPLES).all() else everything]
+                found = [everything[everything[:, 3] != place]]
             resume = _after_boundary(file, place, size)
             notes.append(f"bytes {place} to {resume} are damaged or cut short, and left out")
             place = resume
@@ -126,9 +133,11 @@ def _scan(block: NDArray[np.uint8], origin: int, size: int) -> tuple[Integers, i
             is_broken = True
             break
         tag = read_integer(block, body, 2)
-        if STREAM_HEADER <= tag <= CLOCK_OFFSET and length >= 6:
-            chunks[count, 0], chunks[count, 1] = tag, read_integer(block, body + 2, 4)
-            chunks[count, 2], chunks[count, 3] = origin + body + 6, origin + body + length
+        if FILE_HEADER <= tag <= STREAM_FOOTER and tag != BOUNDARY_MARK and length >= 6:
+            id_bytes = 0 if tag == FILE_HEADER else 4
+            chunks[count, 0], chunks[count, 1] = tag, read_integer(block, body + 2, id_bytes)
+            chunks[count, 2] = origin + body + 2 + id_bytes
+            chunks[count, 3] = origin + body + length
             count += 1
         at = body + length
     return chunks[:count].copy(), origin + at, is_broken

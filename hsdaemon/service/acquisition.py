@@ -1,7 +1,7 @@
 """A thread for each source, all delivering into one bounded queue."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
@@ -23,7 +23,7 @@ class Acquisition:
     """A full queue holds the sources back and drops nothing. A source that fails is tried again."""
 
     def __init__(self, devices: Sequence[Driver]) -> None:
-        self._queue = SimpleQueue[tuple[int, Delivery]]()
+        self._queue = SimpleQueue[tuple[int, Delivery] | Callable[[], None]]()
         self._stop = Event()
         self._threads = [
             Thread(target=self._acquire, args=(number, device), name=device.title, daemon=True)
@@ -41,12 +41,22 @@ class Acquisition:
         for thread in self._threads:
             thread.join(max(deadline - local_clock(), 0.0))
 
+    @property
+    def waiting(self) -> int:
+        """Count what is in the queue."""
+        return self._queue.qsize()
+
+    def submit(self, job: Callable[[], None]) -> None:
+        """Have ``take`` run a job, in its turn among the deliveries."""
+        self._queue.put(job)
+
     def take(self, timeout_s: float) -> tuple[int, Delivery] | None:
         """Give the next delivery with the number of its source, if one comes in time."""
         try:
-            return self._queue.get(timeout=timeout_s)
+            taken = self._queue.get(timeout=timeout_s)
         except Empty:
             return None
+        return taken() if callable(taken) else taken
 
     def _acquire(self, number: int, device: Driver) -> None:
         retry_s, last_fault = FIRST_RETRY_S, ""

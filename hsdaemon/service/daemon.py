@@ -2,7 +2,9 @@
 
 import logging
 import time
+from collections.abc import Callable
 from importlib.metadata import version
+from typing import Any
 
 from hsdaemon.config import Config
 from hsdaemon.engine.engine import Engine
@@ -18,6 +20,7 @@ log = logging.getLogger(__name__)
 
 CHORES_EVERY_S = 0.1
 STATUS_EVERY_S = 1.0
+_NOT_LIVE: dict[str, Any] = {"recording": None, "disk": None, "alarms": [], "control": None}
 
 
 class Daemon:
@@ -30,13 +33,15 @@ class Daemon:
         self.sources: list[SourceHealth] = []
         self.skipped_ticks = 0
         self.failures: dict[str, int] = {}
+        self.more_status: Callable[[float], dict[str, Any]] = lambda now: _NOT_LIVE
         self._version = version("hsdaemon")
         self._started_at = self._status_at = self.chores_at = local_clock()
 
-    def feed(self, item: Input, *, lag_s: float = 0.0) -> None:
+    def feed(self, item: Input, *, lag_s: float = 0.0) -> Result | None:
         """Pass on one input. A tick's ``lag_s`` is how long ago its time was."""
         if result := self.engine.feed(item):
             self._publish(result, time.time() - lag_s)
+        return result
 
     def do_chores(self, now: float) -> None:
         """Note new subscribers, and publish the status when it is due or asked for."""
@@ -55,7 +60,7 @@ class Daemon:
             "sources": [source.report(self.engine, now) for source in self.sources],
             "skipped_ticks": self.skipped_ticks,
             "channel_failures": self.failures,
-            "recording": None,
+            **self.more_status(now),
         }
         self.publisher.send(STATUS_TOPIC, status)
 

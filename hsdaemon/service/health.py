@@ -2,6 +2,7 @@
 
 import logging
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -89,17 +90,34 @@ class SourceHealth:
             "streams": [self._stream_report(key, engine, now) for key in self.streams],
         }
 
+    def absence(self, now: float) -> str:
+        """Say why a recording would lack this source; nothing if it would not."""
+        return (
+            self.condition.detail
+            if self.condition
+            else "; ".join(self._silences(now, self._is_due))
+        )
+
+    def _is_due(self, key: str) -> bool:
+        """An irregular stream, such as one of blinks, may have nothing to say."""
+        return self.streams[key].stream.is_regular
+
+    def _silences(self, now: float, is_wanted: Callable[[str], bool]) -> list[str]:
+        return [
+            f"stream {health.stream.name!r} {'has stopped' if health.samples else 'sends nothing'}"
+            for key, health in self.streams.items()
+            if health.is_silent(now) and is_wanted(key)
+        ]
+
     def _judge(self, engine: Engine, now: float) -> Condition:
         problems = [problem for health in self.streams.values() for problem in health.problems]
         channels = [channel for key in self.streams for channel in engine.channels_of(key)]
-        if not channels:
+        if problems and not channels:
             return Condition(Link.FAILED, "; ".join(problems))
         problems += [f"{c.signal.name} {c.problem}" for c in channels if c.problem]
-        silent = [
-            f"stream {health.stream.name!r} {'has stopped' if health.samples else 'sends nothing'}"
-            for key, health in self.streams.items()
-            if health.is_silent(now) and engine.channels_of(key)
-        ]
+        silent = self._silences(
+            now, (lambda key: bool(engine.channels_of(key))) if channels else self._is_due
+        )
         return Condition(Link.SILENT if silent else Link.STREAMING, "; ".join(silent + problems))
 
     def _stream_report(self, key: str, engine: Engine, now: float) -> dict[str, Any]:

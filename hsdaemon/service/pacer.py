@@ -15,8 +15,14 @@ class Pacer:
 
     def __init__(self, people: Iterable[str], rate_hz: float, now: float) -> None:
         self.rate_hz = rate_hz
-        self.next = dict.fromkeys(people, math.floor(now * rate_hz) + 1)
+        self.next: dict[str, int] = {}
         self.skipped = 0
+        for person in people:
+            self.add(person, now)
+
+    def add(self, person: str, now: float) -> None:
+        """Pace a person from the next tick on, unless they are paced already."""
+        self.next.setdefault(person, math.floor(now * self.rate_hz) + 1)
 
     def deadline(self) -> float:
         """Tell when the timer next has work."""

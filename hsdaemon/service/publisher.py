@@ -1,8 +1,6 @@
 """The ZeroMQ socket on which everything is published."""
 
-import errno
 import secrets
-import socket
 from collections import Counter
 from typing import Any, Self
 
@@ -10,6 +8,7 @@ import msgpack
 import zmq
 
 from hsdaemon.errors import SocketError
+from hsdaemon.service.sockets import bind
 from hsdaemon.wire import VERSION
 
 _MORE = int(zmq.SNDMORE)
@@ -22,22 +21,16 @@ class Publisher:
         self.run = secrets.token_hex(8)
         self._counts = Counter[str]()
         self._prefixes: set[bytes] = set()
-        self._pack = msgpack.Packer().pack
+        self._pack = msgpack.Packer(unicode_errors="replace").pack
         self._context = zmq.Context()
         self._socket = self._context.socket(zmq.XPUB)
         self._socket.xpub_verbose = True
         self._socket.maxmsgsize = 1024
         try:
-            _refuse_if_served(address)
-            self._socket.bind(address)
-        except zmq.ZMQError as error:
+            bind(self._socket, address, "publish")
+        except SocketError:
             self._context.destroy(linger=0)
-            reason = zmq.strerror(error.errno or 0)
-            if error.errno == errno.EADDRINUSE:
-                reason = (
-                    "it is in use, perhaps by another hsdaemon. Stop that, or set [zmq] publish"
-                )
-            raise SocketError(f"cannot publish at {address}: {reason}") from None
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -68,11 +61,3 @@ class Publisher:
             elif message[:1] == b"\x00":
                 self._prefixes.discard(message[1:])
         return asked
-
-
-def _refuse_if_served(address: str) -> None:
-    """ZeroMQ would silently take an ipc path from the daemon that holds it."""
-    if address.startswith("ipc://"):
-        with socket.socket(socket.AF_UNIX) as probe:
-            if probe.connect_ex(address.removeprefix("ipc://")) == 0:
-                raise zmq.ZMQError(errno.EADDRINUSE)

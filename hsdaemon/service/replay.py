@@ -1,17 +1,25 @@
 """The daemon on a recording."""
 
 import logging
+import math
 import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from itertools import chain
 from pathlib import Path
 from threading import Event
 
 from hsdaemon.config import Config
-from hsdaemon.engine.inputs import Tick
+from hsdaemon.engine.inputs import Seat, Tick
 from hsdaemon.engine.warm_up import warm_up
 from hsdaemon.errors import RecordingError
+from hsdaemon.recording.journal import Opened, Snapshot, read_journal
+from hsdaemon.recording.manifest import is_same_engine
 from hsdaemon.recording.playback import LONGEST_HOLE_S, TAIL_S, Playback
+from hsdaemon.recording.xdf import open_indexed
+from hsdaemon.recording.xdf_headers import read_manifest
 from hsdaemon.service.daemon import Daemon
-from hsdaemon.service.health import SourceHealth
+from hsdaemon.service.health import SourceHealth, StreamHealth
 from hsdaemon.service.publisher import Publisher
 from hsdrivers.clock import local_clock
 from hsdrivers.stream import Chunk
@@ -21,45 +29,95 @@ log = logging.getLogger(__name__)
 JOINING_S = 0.5
 """Subscribers that are already waiting need this long to connect."""
 
+Item = Snapshot | Opened | Chunk | Seat | Tick
 
-def run_replay(path: Path, config: Config, stop: Event, *, speed: float = 1.0) -> None:
-    """Publish what ``analyze`` would write, at the recording's pace, until its end or ``stop``."""
-    with Playback(path, config) as playback, Publisher(config.zmq.publish) as publisher:
-        if not playback.has_biosignal:
-            raise RecordingError(
-                "\n".join([f"{path} has no biosignal that is recognised", *playback.notes])
-            )
-        for note in playback.notes:
+
+def run_replay(
+    path: Path, config: Config, stop: Event, *, speed: float = 1.0, afresh: bool = False
+) -> None:
+    """Publish at the recording's pace, until its end or ``stop``.
+
+    Our own recording gives what was published when it was made. Any other, or ours ``afresh``,
+    gives what ``analyze`` would write.
+    """
+    with ExitStack() as stack:
+        manifest = None
+        with suppress(RecordingError):  # It may be of another format; Playback will say.
+            file, index = stack.enter_context(open_indexed(path))
+            manifest = None if afresh else read_manifest(index.header)
+        if manifest:
+            config = config.model_copy(update={"rate_hz": manifest["config"]["rate_hz"]})
+            items: Iterable[Item] = read_journal(file, index)
+            notes = index.notes
+            if not is_same_engine(manifest):
+                notes.append("it was recorded with other code or models, so the engine starts anew")
+        else:
+            playback = stack.enter_context(Playback(path, config))
+            items, notes = _played(path, playback), playback.notes
+        daemon = Daemon(config, stack.enter_context(Publisher(config.zmq.publish)))
+        for note in notes:
             log.warning("%s", note)
         warm_up()
-        daemon = Daemon(config, publisher)
-        streams = {}
-        for route in playback.routes:
-            daemon.feed(route)
-            stream = playback.streams[route.stream]
-            daemon.sources.append(source := SourceHealth("replay", stream.name, route.person))
-            streams[route.stream] = source.open(route.stream, stream, [], local_clock())
         log.info("replaying %s at %s", path, config.zmq.publish)
-        due, last_t = local_clock() + JOINING_S, None
-        for item in playback.play(block_s=0):
+        known = len(notes)
+        _Replay(daemon, bool(manifest and is_same_engine(manifest))).run(items, speed, stop)
+        for note in notes[known:]:
+            log.warning("%s", note)
+
+
+def _played(path: Path, playback: Playback) -> Iterator[Item]:
+    if not playback.has_biosignal:
+        raise RecordingError(
+            "\n".join([f"{path} has no biosignal that is recognised", *playback.notes])
+        )
+    opened = (Opened(playback.streams[route.stream], route) for route in playback.routes)
+    return chain(opened, playback.play(block_s=0))
+
+
+class _Replay:
+    def __init__(self, daemon: Daemon, is_same_engine: bool) -> None:
+        self.daemon, self.is_same_engine = daemon, is_same_engine
+        self.streams: dict[str, StreamHealth] = {}
+
+    def run(self, items: Iterable[Item], speed: float, stop: Event) -> None:
+        due, last_t = local_clock() + JOINING_S, math.inf
+        for item in items:
             if isinstance(item, Tick):
-                step_s = item.t - last_t if last_t is not None else 0.0
-                due += (step_s if step_s < LONGEST_HOLE_S - TAIL_S else 0.0) / speed
+                # People's ticks interleave, so time may step back a little.
+                step_s = item.t - last_t
+                due += step_s / speed if abs(step_s) < LONGEST_HOLE_S - TAIL_S else 0.0
                 last_t = item.t
-                if not _wait(daemon, due, stop):
+                if not self._wait(due, stop):
                     return
-            elif isinstance(item, Chunk):
-                streams[item.stream].hear(len(item.stamps), local_clock())
-            daemon.feed(item)
+            self._feed(item)
         log.info("the recording has ended")
 
+    def _feed(self, item: Item) -> None:
+        daemon = self.daemon
+        match item:
+            case Snapshot():
+                daemon.engine = item.engine(is_same_engine=self.is_same_engine)
+                daemon.sources, self.streams = [], {}
+            case Opened(stream, route):
+                daemon.feed(route)
+                if route.stream not in self.streams:
+                    daemon.sources.append(
+                        source := SourceHealth("replay", stream.name, route.person)
+                    )
+                    self.streams[route.stream] = source.open(
+                        route.stream, stream, [], local_clock()
+                    )
+            case _:
+                if isinstance(item, Chunk) and item.stream in self.streams:
+                    self.streams[item.stream].hear(len(item.stamps), local_clock())
+                daemon.feed(item)
 
-def _wait(daemon: Daemon, due: float, stop: Event) -> bool:
-    """Do the daemon's chores until ``due``; False if it must stop."""
-    while not stop.is_set():
-        if (now := local_clock()) >= daemon.chores_at:
-            daemon.do_chores(now)
-        if now >= due:
-            return True
-        time.sleep(min(due, daemon.chores_at) - now)
-    return False
+    def _wait(self, due: float, stop: Event) -> bool:
+        """Do the daemon's chores until ``due``; False if it must stop."""
+        while not stop.is_set():
+            if (now := local_clock()) >= self.daemon.chores_at:
+                self.daemon.do_chores(now)
+            if now >= due:
+                return True
+            time.sleep(min(due, self.daemon.chores_at) - now)
+        return False

@@ -1,13 +1,17 @@
 """The real daemon in a process of its own, and plain pyzmq subscribers to it."""
 
+import os
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 
 import msgpack
 import zmq
+
+from hsdaemon.client import Control
 
 COMMAND = [sys.executable, "-m", "hsdaemon"]
 
@@ -17,9 +21,13 @@ def hsdaemon(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
 
 
-def free_address():
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
-        return f"tcp://127.0.0.1:{server.getsockname()[1]}"
+        return server.getsockname()[1]
+
+
+def free_address():
+    return f"tcp://127.0.0.1:{free_port()}"
 
 
 @contextmanager
@@ -69,32 +77,41 @@ class Listener:
 class Daemon:
     """``hsdaemon run`` on a configuration, at an address of its own."""
 
-    def __init__(self, folder, settings, *arguments):
+    def __init__(self, folder, settings, *arguments, command=COMMAND):
         self.address = free_address()
         self.config = folder / "hsdaemon.toml"
         self.config.write_text(f'{settings}\n[zmq]\npublish = "{self.address}"\n')
         self.log = folder / "daemon.log"
-        self.arguments = arguments
+        self.command = [*command, "run", "-c", self.config, *arguments]
 
     def __enter__(self):
+        self._scratch = TemporaryDirectory()  # A daemon that is killed leaves its socket behind.
         with self.log.open("w") as log:
             self._running = running(
-                [*COMMAND, "run", "-c", self.config, *self.arguments], stderr=log
+                self.command, stderr=log, env=os.environ | {"TMPDIR": self._scratch.name}
             )
             self.process = self._running.__enter__()
         return self
 
     def __exit__(self, *error):
         self._running.__exit__(*error)
+        self._scratch.cleanup()
         print(self.log.read_text())
 
     def listen(self, *topics):
         return Listener(self.address, *topics)
 
+    def status(self, is_met=lambda message: True):
+        with self.listen("status/") as status:
+            return status.first(is_met)
+
+    def control(self):
+        self.status()
+        return Control(self.address)
+
     def source(self, state, number=0):
         """Wait until a source is in a state, and give its status."""
-        with self.listen("status/") as status:
-            return status.first(lambda m: m["sources"][number]["state"] == state)["sources"][number]
+        return self.status(lambda m: m["sources"][number]["state"] == state)["sources"][number]
 
 
 def lsl_source(stream, person="p1", more=""):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from xml.sax.saxutils import escape
 
 import numpy as np
+import pyxdf
 
 BOUNDARY = bytes.fromhex("43A546DCCBF5410FB30ED5467383CBE4")
 
@@ -20,6 +21,11 @@ class Recorded:
     """Pairs of label and unit."""
     stamps: np.ndarray | None = None
     """What the sender stamped, if not the true times."""
+
+
+def load(path, **options):
+    """Give a file's streams by name, as pyxdf reads them."""
+    return {stream["info"]["name"][0]: stream for stream in pyxdf.load_xdf(path, **options)[0]}
 
 
 def chunk(tag, content):

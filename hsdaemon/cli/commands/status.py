@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hsdaemon.cli.common import ConfigFile, daemon_address
+from hsdaemon.cli.common import ConfigFile, daemon_address, vitals
 
 
 def status(
@@ -25,12 +25,24 @@ def _lines(message: dict[str, Any]) -> Iterator[str]:
         f"hsdaemon {message['version']}, up {message['uptime_s']:.0f} s, "
         f"{message['rate_hz']:g} estimates a second, {message['skipped_ticks']} skipped"
     )
+    yield from (f"ALARM: {alarm}" for alarm in message["alarms"])
+    if disk := message["disk"]:
+        yield _recording(message["recording"], disk)
     for source in message["sources"]:
         detail = source["detail"] and f": {source['detail']}"
-        yield "{person}  {driver} {name!r}  {state}".format_map(source) + detail
+        yield "{person}  {driver} {name!r}  {state}".format_map(source) + vitals(source) + detail
         for stream in source["streams"]:
             channels = ", ".join(stream["channels"]) or "not analysed"
             rate = "?" if stream["rate_hz"] is None else f"{stream['rate_hz']:.1f}"
             yield f"    {stream['name']!r} ({channels}): {rate} Hz, {stream['lost']} samples lost"
     for channel, count in message["channel_failures"].items():
         yield f"channel {channel} has failed {count} times; see the log"
+
+
+def _recording(recording: dict[str, Any] | None, disk: dict[str, Any]) -> str:
+    room = "" if disk["free_bytes"] is None else f"; {disk['free_bytes'] / 1e9:.1f} GB free"
+    room += "" if disk["left_s"] is None else f", enough for {disk['left_s'] / 3600:.1f} h"
+    if not recording:
+        return f"not recording{room}"
+    size = f"{recording['duration_s']:.0f} s, {recording['bytes'] / 1e6:.1f} MB"
+    return f"recording {recording['path']}: {size}, {recording['lost']} samples lost{room}"
