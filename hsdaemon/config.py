@@ -3,7 +3,7 @@
 import os
 import tomllib
 from difflib import get_close_matches
-from ipaddress import ip_address
+from ipaddress import IPv4Network, ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -12,7 +12,6 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    IPvAnyNetwork,
     TypeAdapter,
     ValidationError,
     ValidationInfo,
@@ -163,7 +162,7 @@ class Recording(Section):
     """Also store sound and pictures, in files beside the recording."""
     remote_port: int | None = Field(default=None, ge=1, le=65535, strict=True)
     """Take LabRecorder's remote-control commands here. Its own port is 22345."""
-    remote_hosts: list[IPvAnyNetwork] = []
+    remote_hosts: list[IPv4Network] = []
     """Other machines that may use that port. It has no password."""
 
     @field_validator("directory")

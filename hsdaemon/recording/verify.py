@@ -129,7 +129,9 @@ def _run_again(file: BinaryIO, index: Index, problems: list[str]) -> EstimateChe
             if estimate.person != ROOM:
                 own = recorded.get(estimate.person)
                 check.compared += 1
-                difference = _difference(own.at(estimate.t) if own else None, estimate_row(estimate))
+                difference = _difference(
+                    own.at(estimate.t) if own else None, estimate_row(estimate)
+                )
                 check.differing += difference > TOLERANCE
                 check.largest_difference = max(check.largest_difference, difference)
     if check.differing:

@@ -258,7 +258,9 @@ def test_a_file_plays_into_lsl(tmp_path):
     )
     with running([*COMMAND, "run", "--replay", path, "--lsl", "--speed", 4]) as player:
         names = ("Played", "Played words")
-        signals, markers = (pylsl.StreamInlet(pylsl.resolve_byprop("name", n)[0]) for n in names)
+        signals, markers = (
+            pylsl.StreamInlet(pylsl.resolve_byprop("name", n, timeout=30)[0]) for n in names
+        )
         assert signals.info(5).get_channel_labels() == ["I"]
         markers.open_stream(5)
         values, stamps = signals.pull_chunk(20, 400)
