@@ -13,6 +13,7 @@ from hsdaemon.service.acquisition import Acquisition
 from hsdaemon.service.commands import Commands
 from hsdaemon.service.control import serve_control
 from hsdaemon.service.daemon import Daemon
+from hsdaemon.service.perceiving import perceiving
 from hsdaemon.service.publisher import Publisher
 from hsdaemon.service.recorder import Recorder
 from hsdaemon.service.remote import serve_remote
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 
 def run_live(config: Config, stop: Event, *, on_ready: Callable[[], None] = lambda: None) -> None:
     """Acquire, estimate, publish and record until ``stop`` is set."""
-    devices = [source.device for source in config.source]
+    devices = [perceiving(source, config) for source in config.source]
     with ExitStack() as stack:
         daemon = Daemon(config, stack.enter_context(Publisher(config.zmq.publish)))
         recorder = stack.enter_context(Recorder(config, daemon.engine))
