@@ -104,6 +104,20 @@ def test_a_spoilt_cell_is_a_missing_sample_with_a_note(tmp_path):
     np.testing.assert_allclose(played["ecg"].values, np.where(T == 15, np.nan, ECG))
 
 
+@pytest.mark.parametrize("first_row", ["0,#N/A!,", '0,0.5,"two\nlines"'])
+def test_a_spoilt_first_row_is_not_taken_for_the_header(tmp_path, first_row):
+    rest = "".join(f"{n / 100},0.1,\n" for n in range(1, 50))
+    played, _ = play(save(tmp_path, f"time,ECG,event\n{first_row}\n{rest}"))
+    assert played["ecg"].times[-1] == 0.49
+
+
+@pytest.mark.parametrize("written", ["1,200.5", "1.200,5", "1\xa0200,5", "1'200.5"])
+def test_thousands_separators_beside_decimals(tmp_path, written):
+    text = "t\tGSR (kOhm)\ttrigger\n" + "".join(f"{n / 4}\t{written}\t0\n" for n in range(40))
+    played, _ = play(save(tmp_path, f"{text}Total\t\t7\n"))
+    assert (list(played), set(played["eda"].values)) == (["eda"], {1200.5})
+
+
 def test_time_that_starts_again_keeps_every_row(tmp_path):
     played, [note] = play(save(tmp_path, PLAIN + rows()))
     assert "jumps back at line 2502" in note

@@ -1,6 +1,7 @@
 """Reading a table's cells, a bounded block of rows at a time, through pandas."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from hsdaemon.recording.text.layout import CLOCK, MISSING, SPACES, Layout
 BLOCK_CELLS = 200_000
 MOST_UNREADABLE = 0.05
 """A few spoilt cells are missing samples. More mean that numbers are written some other way."""
+_TOTAL = re.compile(r"(total|sum|mean|average|sd|min|max)\W*", re.IGNORECASE)
 
 
 @contextmanager
@@ -61,7 +63,7 @@ class Table:
                 with frames:
                     for frame in frames:
                         self.share_read = file.buffer.tell() / size
-                        if len(frame := frame.dropna(how="all")):
+                        if len(frame := _without_totals(frame.dropna(how="all"))):
                             yield Block(self, frame)
             except pd.errors.ParserError as error:
                 problem = re.sub(
@@ -92,6 +94,10 @@ class Block:
     def __len__(self) -> int:
         return len(self.frame)
 
+    def only(self, is_kept: Any) -> "Block":
+        """Give some of the rows."""
+        return self if is_kept.all() else Block(self.table, self.frame[is_kept])
+
     def line_of(self, row: int) -> int:
         """Tell where a row stands in the file."""
         return int(self.frame.index[row]) + len(self.table.layout.preamble) + 1
@@ -109,8 +115,7 @@ class Block:
     def changes(self, place: int) -> Iterator[tuple[int, str]]:
         """Give the first row and each whose cell differs from the one above, with its text."""
         codes, cells = pd.factorize(self.frame[place])
-        texts = [f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in cells]
-        texts = [*(re.sub(r"^(-?\d+)\.0*$", r"\1", text.strip()) for text in texts), ""]
+        texts = [*map(_marker_text, cells), ""]  # An empty cell has the code -1.
         for row in np.flatnonzero(np.diff(codes, prepend=-2)).tolist():
             yield row, texts[codes[row]]
 
@@ -138,10 +143,11 @@ class Block:
 
     def require_plain_separators(self, place: int) -> None:
         """Refuse 987 beside 1,023 or 1.023, which could be a thousand or one."""
-        numbers = self._parse(place)[0]
-        is_large = (numbers >= 100) & (numbers < 1000) & (numbers % 1 == 0)
-        is_small = (numbers >= 1) & (numbers < 10) & (numbers % 1 != 0)
-        if is_large.any() and is_small.any() and (is_large | is_small).mean() > 0.95:
+        sizes = abs(np.nan_to_num(self._parse(place)[0], posinf=0, neginf=0))
+        is_small = sizes % 1 != 0
+        small, has_hundreds = sizes[is_small], np.any((sizes >= 500) & (sizes < 1000) & ~is_small)
+        could_be_thousands = small.size and 1 < small.min() < 1.5 and small.max() < 100
+        if has_hundreds and could_be_thousands and np.any(np.round(small * 1000) % 10):
             raise RecordingError(
                 f"{self._point_at(place, is_small)} stands among hundreds, so it may have a "
                 "thousands separator. Save the numbers without one"
@@ -163,10 +169,32 @@ class Block:
             return self.frame[place].to_numpy(float), np.zeros(len(self), bool)
         written = self.texts(place)
         texts = written.str.normalize("NFKC").str.replace("\u2212", "-")
-        point, other = ",." if self.table.layout.has_decimal_comma else ".,"
-        grouped = texts.str.fullmatch(rf"-?[1-9]\d{{0,2}}([{other} ']\d{{3}})+([{point}]\d*)?")
-        if (grouped | ~texts.str.contains(other, regex=False)).all():
-            texts = texts.where(~grouped, texts.str.replace(f"[{other} ']", "", regex=True))
-        texts = texts.str.replace(",", ".")
+        texts = _without_grouping(texts, self.table.layout.has_decimal_comma).str.replace(",", ".")
         numbers = pd.to_numeric(texts, errors="coerce").to_numpy(float, na_value=np.nan)
         return numbers, np.isnan(numbers) & ~written.str.lower().isin(MISSING).to_numpy()
+
+
+def _without_totals(frame: Any) -> Any:
+    """Leave out the sums and means that a spreadsheet has below its rows."""
+    while len(frame) and _TOTAL.fullmatch(str(frame.iloc[-1, 0])):
+        frame = frame[:-1]
+    return frame
+
+
+def _without_grouping(texts: Any, has_decimal_comma: bool) -> Any:
+    """Take out thousands separators. A number with both marks shows which is which."""
+    if (both := texts.str.fullmatch(r"-?[\d.,]*(\.\d{3},|,\d{3}\.)\d+")).any():
+        has_decimal_comma = bool(re.search(r",\d+$", texts[both].iloc[0]))
+    texts = texts.str.replace(r"(\d)[ '](\d{3})\b", r"\1\2", regex=True)
+    other = "." if has_decimal_comma else ","
+    grouped = texts.str.fullmatch(rf"-?[1-9]\d{{0,2}}([{other}]\d{{3}})+([.,]\d*)?")
+    if (~grouped & texts.str.contains(other, regex=False)).any():
+        return texts  # This column has the other mark as its decimal one.
+    return texts.where(~grouped, texts.str.replace(other, ""))
+
+
+def _marker_text(cell: object) -> str:
+    """Spell alike what looks alike, such as 3 and 3.0."""
+    text = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ").strip(" \t\0")
+    return re.sub(r"^(-?\d+)\.0*$", r"\1", text)

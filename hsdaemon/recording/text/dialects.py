@@ -29,6 +29,7 @@ _BITALINO = {
 }
 """The unit, the zero as a share of the converter's range, and that range."""
 _CYTON_RAIL_UV = 187_000
+_SHIMMER_STAMP = re.compile("(.*?)_(?:System_|Formatted)?Timestamp.*_(?:UN)?CAL", re.IGNORECASE)
 _SHIMMER_TWINS = (("_UNCAL", "_CAL"), ("Resistance", "Conductance"), ("_WR_", "_LN_"))
 """A column is left out where one with the second word in place of the first is there."""
 
@@ -64,10 +65,10 @@ def find_meaning(table: Table, rate_hz: float | None) -> Meaning:
     if "%OpenBCI" in preamble and rate_hz:
         return _openbci(table, rate_hz)
     meaning = _plain(table, rate_hz)
-    if labels[0].lower() == "phone timestamp":
+    if "phone timestamp" in map(str.lower, labels):
         _mend_polar(meaning)
-    elif re.search("_Timestamp.*_(UN)?CAL$", labels[0], re.IGNORECASE):
-        _mend_shimmer(meaning, labels)
+    elif stamp := next(filter(None, map(_SHIMMER_STAMP.fullmatch, labels)), None):
+        _mend_shimmer(meaning, labels, device=stamp[1])
     return meaning
 
 
@@ -176,9 +177,8 @@ def _unless_flagged(place: int, flag: int, block: Block) -> Floats:
     return np.where(block.numbers(flag) == 0, block.numbers(place), math.nan)
 
 
-def _mend_shimmer(meaning: Meaning, labels: list[str]) -> None:
+def _mend_shimmer(meaning: Meaning, labels: list[str], *, device: str) -> None:
     """Take the device's name off the labels, and keep one of each pair that says the same."""
-    device = re.split("_Timestamp", labels[0], flags=re.IGNORECASE)[0]
     meaning.name = "Shimmer"
     for place, column in list(meaning.columns.items()):
         twins = (column.label.replace(a, b) for a, b in _SHIMMER_TWINS if a in column.label)

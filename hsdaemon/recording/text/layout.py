@@ -105,8 +105,20 @@ def _first_data_row(rows: list[Row], numeric: list[int]) -> int:
         if all(is_data[number : number + 3]):
             while at and any(rows[at - 1]) and at - 1 not in filled:
                 at -= 1  # Rows of NaN are samples too.
-            return at
+            return _with_spoilt_rows(rows, at, numeric)
     raise RecordingError("it holds no table with rows of numbers")
+
+
+def _with_spoilt_rows(rows: list[Row], first: int, numeric: list[int]) -> int:
+    """Go back over rows that are only partly values, if a plain header stands above them."""
+    earliest = first
+    for at in reversed(range(max(first - 6, 0), first)):
+        cells = [rows[at][place] for place in numeric if place < len(rows[at])]
+        if any(map(_LIKE_A_VALUE.match, cells)) and not _are_units(cells):
+            earliest = at
+        elif len(cells) == len(numeric) and all(cells):
+            return earliest if any(kind_named(c) or TIME_LABEL.search(c) for c in cells) else first
+    return first
 
 
 def _are_lone_decimals(lines: list[str]) -> bool:

@@ -1,7 +1,6 @@
 """Opening a text file as a recording."""
 
 import csv
-import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,7 +33,7 @@ _MARKER_LABEL = re.compile(
     r"([ _.-]?(name|type|code|id|label|marker|channel|\d+))*(_CAL)?",
     re.IGNORECASE,
 )
-_NO_MARKER = ("", "0", "-1", "nan", "NaN", "NA", "n/a")
+_NO_MARKER = ("", "0", "-1", "-", "nan", "NaN", "NA", "n/a")
 
 
 @contextmanager
@@ -62,7 +61,7 @@ def open_text(path: Path, config: Config) -> Iterator[Recording]:
             stream = marker_stream(column.label)
         elif kind or table.head.holds_numbers(place):
             table.head.require_numbers(place)
-            if kind == Kind.RR:
+            if kind:
                 table.head.require_plain_separators(place)
             numeric.append(place)
             continue
@@ -108,13 +107,14 @@ def _samples(meaning: Meaning, places: list[int]) -> Runs:
 
 def _changes(meaning: Meaning, place: int, recording: Recording) -> Runs:
     """Give a marker wherever a column changes to something other than empty or 0."""
-    text, since, first_row, rows_before, time = "", 0.0, 0, 0, 0.0
-    for times, block in meaning.clock.read():
-        markers = []
+    text, since, first_row, rows_before = "", 0.0, 0, 0
+    for all_times, all_rows in meaning.clock.read():
+        is_timed, markers = ~np.isnan(all_times), []
+        times, block = all_times[is_timed], all_rows.only(is_timed)
         for row, cell in block.changes(place):
             if cell == text:
                 continue
-            time = time if math.isnan(times[row]) else times.item(row)
+            time = times.item(row)
             is_held = time - since >= HELD_S and rows_before + row - first_row > 1
             if is_held and text not in _NO_MARKER:
                 recording.ends[since, text] = time
