@@ -25,35 +25,41 @@ Row = dict[str, str | float | None]
 
 
 class Epochs:
-    """Sorts a person's ticks and events into their conditions."""
+    """Sorts a person's ticks and events into their conditions.
+
+    They are only listed as they come, and added up in lots, so that a tick costs next to nothing.
+    """
 
     def __init__(self, spans: list[Span], rate_hz: float) -> None:
         self.waiting, self.tick_s = deque(spans), 1 / rate_hz
+        is_whole = all(span.condition == WHOLE_FILE for span in spans)
+        self.look_s = WHOLE_FILE_LOOK_S if is_whole else 1 / STEP_HZ
         self.conditions: dict[tuple[str | None, str], _Condition] = {}
         self.open: list[_Stretch] = []
         self.recent: list[_Stretch] = []
         """The open stretches, and those that may still get late events."""
-        self.next_change = self.last_t = -math.inf
+        self.ticks: list[Estimate] = []
+        self.events: list[Event] = []
+        self.due = self.next_change = -math.inf
 
     def add(self, estimate: Estimate, channels: Mapping[str, Channel], events: list[Event]) -> None:
         """Take one tick."""
-        t = self.last_t = estimate.t
-        if t >= self.next_change:
-            self._change(t)
-        for stretch in self.open:
-            if t >= stretch.next_look:
+        if (t := estimate.t) >= self.due:
+            self._add_up()
+            if t >= self.next_change:
+                self._change(t)
+            for stretch in self.open:
                 stretch.look(estimate, channels)
-            stretch.ticks.append(estimate)
-        for event in events:
-            for stretch in self.recent:
-                if stretch.start <= event.t < stretch.end and event.kind != "marker":
-                    tally = stretch.condition.tally(channels[event.channel])
-                    tally.measure.count(event, stretch.start)
+            self.due = min((t // self.look_s + 1) * self.look_s, self.next_change)
+        self.ticks.append(estimate)
+        if events:
+            self.events += events
 
     def rows(self) -> list[Row]:
         """Finish, and give a row for each participant and condition that had a tick."""
-        for stretch in self.open:
-            stretch.close(self.last_t)
+        for stretch in self.open if self.ticks else ():
+            stretch.close(self.ticks[-1].t)
+        self._add_up()
         return [
             {"participant": participant, "condition": name, **condition.row(self.tick_s)}
             for (participant, name), condition in self.conditions.items()
@@ -68,6 +74,13 @@ class Epochs:
             for name, tally in condition.channels.items()
             for feature, meaning in (_SHARES | tally.measure.meanings).items()
         }
+
+    def _add_up(self) -> None:
+        for stretch in self.open:
+            stretch.add_ticks(self.ticks)
+        for stretch in self.recent:
+            stretch.add_events(self.events)
+        self.ticks, self.events = [], []
 
     def _change(self, t: float) -> None:
         while self.waiting and self.waiting[0].start <= t:
@@ -148,13 +161,10 @@ class _Condition:
 
 
 class _Stretch:
-    """Ticks are only listed, and added up at each look, so that they cost next to nothing."""
+    """One span under way. Ticks count with the channels as they were at the last look."""
 
     def __init__(self, span: Span, condition: _Condition, first_t: float) -> None:
         self.start, self.end, self.condition = span.start, span.end, condition
-        self.look_s = WHOLE_FILE_LOOK_S if span.condition == WHOLE_FILE else 1 / STEP_HZ
-        self.next_look = -math.inf
-        self.ticks: list[Estimate] = []
         self.seen: list[tuple[_ChannelTally, float]] = []
         """The channels that were usable at the last look, with their weights."""
         self.has_signal = False
@@ -162,8 +172,6 @@ class _Stretch:
         condition.stretches += 1
 
     def look(self, estimate: Estimate, channels: Mapping[str, Channel]) -> None:
-        self._add_up()
-        self.next_look = (estimate.t // self.look_s + 1) * self.look_s
         self.seen, self.has_signal = [], False
         for vote in estimate.votes:
             channel = channels[vote.channel]
@@ -174,14 +182,18 @@ class _Stretch:
                 self.has_signal |= channel.decides
 
     def close(self, end: float) -> None:
-        self._add_up()
         self.condition.end = max(self.condition.end, end)
 
-    def _add_up(self) -> None:
-        count = len(self.ticks)
-        self.condition.add_estimates(self.ticks)
+    def add_events(self, events: list[Event]) -> None:
+        for event in events:
+            tally = self.condition.channels.get(event.channel)
+            if tally and self.start <= event.t < self.end:
+                tally.measure.count(event, self.start)
+
+    def add_ticks(self, ticks: list[Estimate]) -> None:
+        count = len(ticks)
+        self.condition.add_estimates(ticks)
         self.condition.valid_ticks += count * self.has_signal
         for tally, weight in self.seen:
             tally.valid_ticks += count
             tally.weight += count * weight
-        self.ticks = []
