@@ -52,6 +52,8 @@ def _table(rows: list[tuple[Estimate, bool]]) -> Table:
             )
             continue
         axes = Text("\n").join(_axis(estimate, axis) for axis in AXES)
+        if emotion := _emotion(estimate):
+            axes.append(f"\n{'emotion':<9}{emotion}")
         channels = "\n".join(
             f"{name:<7} {report['quality']:4.0%} {report['weight']:4.0%}"
             for name, report in estimate.channels.items()
@@ -71,9 +73,14 @@ def _axis(estimate: Estimate, axis: str) -> Text:
     )
 
 
+def _emotion(estimate: Estimate) -> str:
+    name, chances = estimate.emotion, estimate.emotions
+    return f"{name} {chances[name]:.0%}" if name and chances else ""
+
+
 def _line(estimate: Estimate, is_stale: bool) -> str:
     if is_stale:
         return f"{estimate.person} stale"
     values = ((axis, getattr(estimate, axis)) for axis in AXES)
     known = [f"{axis} {value:+.2f}" for axis, value in values if value is not None]
-    return "  ".join([estimate.person, estimate.state, *known])
+    return "  ".join([estimate.person, estimate.state, *known, _emotion(estimate)]).rstrip()

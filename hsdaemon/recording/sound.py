@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from hsdaemon.channels.perceived import person_of
 from hsdaemon.config import Config, SignalConfig
 from hsdaemon.engine.router import DEFAULT_PERSON
-from hsdaemon.errors import RecordingError, SignalError
+from hsdaemon.errors import HsdaemonError, RecordingError, SignalError
 from hsdaemon.perceivers.catalogue import VOICE, sound_signals
-from hsdaemon.perceivers.hearing import SoundPerceiver, Wiring, listener_types, wire
+from hsdaemon.perceivers.hearing import BREAK_S, SoundPerceiver, Wiring, listener_types, wire
+from hsdaemon.recording.routing import sources_for
 from hsdaemon.recording.tracks import Recording, Runs, Track
 from hsdaemon.signals import Kind
 from hsdrivers.stream import Chunk, Column, Stream
@@ -58,9 +60,39 @@ def sound_tracks(
     except SignalError as error:
         raise RecordingError(str(error)) from None
 
+    return _perceived(wirings, config, partial(_decode, path, stream, notes, on_progress))
+
+
+def hear_tracks(recording: Recording, config: Config) -> list[Track]:
+    """Make tracks of the streams of sound that were recorded without their features."""
+    heard = {track.stream.name for track in recording.tracks if person_of(track.stream)}
+    tracks = []
+    for track in (track for track in recording.tracks if track.stream.name not in heard):
+        stream = track.stream
+        sources = [source for source in config.source if source.device.delivers(stream)]
+        speakers = [(s.person, signal) for s in sources for signal in sound_signals(s)]
+        if not config.source and stream.type.lower() == Kind.AUDIO:
+            speakers = [(track.person or DEFAULT_PERSON, SignalConfig(kind=Kind.AUDIO))]
+        try:
+            wirings = [wire(stream, signal, person) for person, signal in speakers]
+            tracks += _perceived(wirings, config, partial(_unbroken, track))
+        except HsdaemonError as error:
+            recording.notes.append(f"stream {stream.name!r} is not heard: {error}")
+    return tracks
+
+
+def _unbroken(track: Track) -> Iterator[Chunk]:
+    for times, values in track.runs():
+        cuts = np.flatnonzero(abs(np.diff(times)) > BREAK_S) + 1
+        yield from map(partial(Chunk, ""), np.split(times, cuts), np.split(values, cuts))
+
+
+def _perceived(
+    wirings: list[Wiring], config: Config, read: Callable[[], Iterator[Chunk]]
+) -> list[Track]:
     def runs(make: Callable[[Wiring], SoundPerceiver], wiring: Wiring) -> Runs:
         perceiver = make(wiring)
-        for sound in _decode(path, stream, notes, on_progress):
+        for sound in read():
             yield from _rows(perceiver.perceive(sound))
         yield from _rows(perceiver.finish())
 
@@ -88,8 +120,7 @@ def open_container(path: Path) -> Iterator[Any]:
 
 def _speakers(path: Path, config: Config) -> list[tuple[str, SignalConfig]]:
     """Without a source that names the file, all its columns are mixed into one voice."""
-    names = [Stream(name, "", 0.0, ()) for name in (path.stem, path.name)]
-    sources = [source for source in config.source if any(map(source.device.delivers, names))]
+    sources = sources_for(path, config)
     declared = [(source.person, signal) for source in sources for signal in sound_signals(source)]
     person = sources[0].person if sources else DEFAULT_PERSON
     return declared or [(person, SignalConfig(kind=Kind.AUDIO))]

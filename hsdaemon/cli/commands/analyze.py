@@ -28,7 +28,7 @@ def analyze(
 
     from hsdaemon.analysis.batch import analyze_all
     from hsdaemon.config import FASTEST_HZ, SLOWEST_HZ, load_config
-    from hsdaemon.models.store import ModelError, fetch
+    from hsdaemon.models.store import fetch
     from hsdaemon.perceivers.catalogue import file_models
 
     settings = load_config(config)
@@ -42,10 +42,7 @@ def analyze(
     if words:
         speech = settings.speech.model_copy(update={"words": True})
         settings = settings.model_copy(update={"speech": speech})
-    try:
-        fetch(file_models(files, settings), console.out)
-    except ModelError as lack:  # Some of the files may do without.
-        console.out(f"hsdaemon: {lack}", highlight=False)
+    fetch(file_models(files, settings), console.out)
     has_failed = False
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Analysing", total=len(set(files)))

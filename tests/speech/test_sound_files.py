@@ -1,0 +1,152 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+
+from hsdaemon.affect import AXES, EMOTIONS
+from hsdaemon.analysis.analyze import analyze
+from hsdaemon.config import Config
+from tests.support.sound import RATE_HZ, Analysed, silence, spoken, write_sound
+
+pytestmark = pytest.mark.usefixtures("models")
+
+
+@pytest.fixture
+def hear(tmp_path):
+    def hear(sound, name="a.wav", *form, **settings):
+        path = write_sound(tmp_path / name, sound, *form)
+        return Analysed(path, tmp_path / f"{name}.out", **settings)
+
+    return hear
+
+
+def axes(analysed):
+    return [analysed.summary[axis] for axis in AXES]
+
+
+def error_of(path):
+    return analyze(path, path.parent / "out", Config(), with_report=False).error
+
+
+def test_speech_gets_decisions_twice_a_second_and_silence_none(hear):
+    result = hear(np.concatenate((silence(3), spoken(), silence(4))))
+    rows, end = result.table("estimates"), 3 + len(spoken()) / RATE_HZ
+    assert set(rows.state[(rows.t < 3) | (rows.t > end + 2.5)]) == {"no_signal"}
+    assert set(rows.state[rows.t.between(4, end)]) == {"ok"}
+    assert rows.arousal_sd.notna().sum() == rows.emotion.notna().sum()
+    assert result.table("features")["voice.mfcc_1"].nunique() >= 2 * (end - 4)
+    assert tuple(result.summary["emotions"]) == EMOTIONS
+    assert sum(result.summary["emotions"].values()) == pytest.approx(1, abs=1e-3)
+
+
+def test_one_second_is_enough(hear):
+    assert None not in axes(hear(spoken()[:RATE_HZ]))
+
+
+@pytest.mark.parametrize(
+    "sound",
+    [
+        silence(3),
+        silence(0.01),
+        silence(3) + 0.5,
+        silence(3) + np.nan,
+        np.random.default_rng(0).normal(0, 0.2, 3 * RATE_HZ),
+        np.sin(np.arange(3 * RATE_HZ) * 2 * np.pi * 220 / RATE_HZ),
+    ],
+    ids=["silence", "click", "offset", "nan", "hiss", "tone"],
+)
+def test_what_is_not_speech_is_unknown(hear, sound):
+    result = hear(sound)
+    assert (axes(result), result.summary["emotion"]) == ([None] * 3, None)
+
+
+def test_gain_is_not_arousal(hear):
+    loud, quiet = hear(spoken()), hear(spoken() / 30, "b.wav")
+    assert axes(quiet) == pytest.approx(axes(loud), abs=0.02)
+    louder_db = (
+        loud.table("features")["voice.energy_db"] - quiet.table("features")["voice.energy_db"]
+    )
+    assert louder_db.median() == pytest.approx(29.5, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        ("b.wav", "pcm_s24le", 44_100),
+        ("B.FLAC", "flac", 96_000),
+        ("b.mp3", "libmp3lame", 44_100),
+        ("b.m4a", "aac", 48_000),
+        ("ü: b.opus", "libopus", 48_000),
+        ("b.webm", "libopus", 48_000),
+    ],
+    ids=str,
+)
+def test_formats_rates_and_stereo_agree(hear, form):
+    plain, other = hear(spoken()), hear(np.column_stack((spoken(), spoken())), *form)
+    assert axes(other) == pytest.approx(axes(plain), abs=0.15)
+    assert other.table("estimates").t.max() == pytest.approx(len(spoken()) / RATE_HZ, abs=0.2)
+
+
+def test_readable_features_follow_the_voice(hear):
+    low = hear(spoken(pitch=20, words_per_min=110)).table("features").median(numeric_only=True)
+    high = hear(spoken(pitch=90, words_per_min=200)).table("features").median(numeric_only=True)
+    assert 60 < low["voice.pitch_hz"] < 100 < high["voice.pitch_hz"] < 200
+    assert 1.5 < low["voice.syllables_per_s"] < high["voice.syllables_per_s"] < 7
+
+
+def test_the_rate_of_ticks_changes_no_feature(hear):
+    slow, fast = (hear(spoken(), f"{hz}.wav", rate_hz=hz).table("features") for hz in (2.0, 20.0))
+    shared = fast[fast.t.isin(slow.t)].reset_index(drop=True)
+    assert len(shared) > 5
+    assert shared.equals(slow[: len(shared)])
+
+
+def test_a_file_that_is_cut_off_gives_what_it_has(tmp_path):
+    path = write_sound(tmp_path / "a.flac", np.tile(spoken(), 2), "flac")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert Analysed(path, tmp_path / "out").summary["emotion"] in EMOTIONS
+
+
+@pytest.mark.parametrize("content", [b"", b"not sound\n" * 100, b"RIFF\x24\0\0\0WAVEfmt "])
+def test_a_broken_file_is_named(tmp_path, content):
+    (path := tmp_path / "a.wav").write_bytes(content)
+    assert (
+        error_of(path) == f"cannot read {path}: it is not a file of sound or video, or is damaged"
+    )
+
+
+def test_a_playlist_leads_to_no_other_file(tmp_path):
+    write_sound(tmp_path / "private.wav", spoken())
+    (path := tmp_path / "a.wav").write_text("ffconcat version 1.0\nfile private.wav\n")
+    assert "not a file of sound" in error_of(path)
+
+
+@pytest.mark.parametrize(
+    ("samples", "rate_hz", "why"), [(0, 16_000, "no samples"), (9, 500, "8000")]
+)
+def test_unusable_sound_is_explained(tmp_path, samples, rate_hz, why):
+    soundfile.write(path := tmp_path / "a.wav", np.zeros(samples), rate_hz)
+    assert why in error_of(path)
+
+
+def test_the_base_install_names_the_extra(tmp_path):
+    path = write_sound(tmp_path / "a.wav", silence(1))
+    script = (
+        "import sys; sys.modules.update(dict.fromkeys(['av', 'librosa', 'onnxruntime', 'soxr']));"
+        "from hsdaemon.cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", script, "analyze", path, "--out", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.count("hsdaemon[audio]") == 1
+    assert "Traceback" not in done.stderr
+
+
+def test_real_actors_on_video_are_told_apart(data, tmp_path):
+    angry, sad = (
+        Analysed(data / f"video/cremad_av/1001_DFA_{name}_XX.mp4", tmp_path / name).summary
+        for name in ("ANG", "SAD")
+    )
+    assert angry["arousal"] > sad["arousal"] + 0.1
