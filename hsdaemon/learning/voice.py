@@ -112,7 +112,8 @@ def _regress(
 
     def pull(outputs: Singles) -> Singles:
         centred = outputs - (shares * outputs).sum(axis=0)
-        return ((shares * centred).T @ flat).T
+        pulled: Singles = ((shares * centred).T @ flat).T
+        return pulled
 
     direction = residual = pull(targets)
     weights = np.zeros_like(residual)
