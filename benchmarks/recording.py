@@ -15,14 +15,13 @@ from tests.support.daemon import Daemon, lsl_source
 from tests.support.outlets import outlet
 
 COLUMNS, RATE_HZ = 64, 2000
-SETTLING_S, MEASURED_S = 4, 25
+SETTLING_S, MEASURED_S = 4, 20
+ECG = 'signals = [{ kind = "ecg", column = 1 }]'
 CASES = {
     "only recorded, sent every 20 ms": ("signals = []", 40),
     "only recorded, sent every 1 ms": ("signals = []", 2),
-    "with an ECG among them analysed, sent every 20 ms": (
-        'signals = [{ kind = "ecg", column = 1 }]',
-        40,
-    ),
+    "with one analysed as ECG, sent every 20 ms": (ECG, 40),
+    "with one analysed as ECG, sent every 1 ms": (ECG, 2),
 }
 
 

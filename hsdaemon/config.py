@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from dataclasses import replace
 from difflib import get_close_matches
 from ipaddress import IPv4Network, ip_address
 from pathlib import Path
@@ -184,6 +185,17 @@ class Config(Section):
     video: Video = Video()
     zmq: Zmq = Zmq()
     recording: Recording = Field(default={}, validate_default=True)
+
+    @field_validator("source")
+    @classmethod
+    def _tell_ticks(cls, sources: list[Source], info: ValidationInfo) -> list[Source]:
+        """Give ``rate_hz`` to the drivers that save work by knowing when ticks fall."""
+
+        def told(device: Any) -> Any:
+            knows = getattr(device, "tick_hz", None) == 0
+            return replace(device, tick_hz=info.data.get("rate_hz", 0)) if knows else device
+
+        return [source.model_copy(update={"device": told(source.device)}) for source in sources]
 
 
 def load_config(path: Path | None) -> Config:

@@ -1,6 +1,8 @@
 """Lab Streaming Layer: any stream that another program publishes."""
 
 import json
+import math
+import time
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from threading import Event
@@ -15,6 +17,10 @@ from hsdrivers.stream import Condition, Link, Stream
 LOOK_EVERY_S = 0.25
 UNSEEN_SILENCE_S = 3.0
 LONGEST_SILENCE_S = 20.0
+FAST_HZ = 1000
+GATHER_S = 0.02
+"""A fast sender may push every millisecond, and waking for each costs more than all the rest."""
+WAKING_S = 0.003
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,8 @@ class Lsl(Driver):
     type: str | None = None
     source_id: str | None = None
     host: str | None = None
+    tick_hz: float = 0.0
+    """If samples are needed only at multiples of this rate, fast streams gather in between."""
 
     def __post_init__(self) -> None:
         if not (self.stream or self.type or self.source_id):
@@ -54,6 +62,8 @@ class Lsl(Driver):
                     next_look = local_clock() + LOOK_EVERY_S
                 if reader.inlets:
                     yield from reader.pull()
+                    if (pause_s := reader.pause_s()) > 0:
+                        time.sleep(pause_s)
                 else:
                     stop.wait(max(next_look - local_clock(), 0.0))
         finally:
@@ -99,6 +109,14 @@ class _Reader:
                 self.inlets.pop(uid).close()
                 self.dead.add(uid)
             timeout_s = 0.0
+
+    def pause_s(self) -> float:
+        """Tell how long samples may gather, so as to be waiting again before the next tick."""
+        fastest, tick_hz = next(iter(self.inlets.values()), None), self.settings.tick_hz
+        if not (tick_hz and fastest and fastest.stream.rate_hz >= FAST_HZ):
+            return 0.0
+        tick = (math.floor(fastest.newest * tick_hz) + 1) / tick_hz
+        return min(tick - WAKING_S - local_clock(), GATHER_S)
 
     def _without_rivals(self, new: dict[str, Stream]) -> list[str]:
         live = [inlet.stream for inlet in self.inlets.values() if inlet.silence_s() < 0.5]

@@ -72,6 +72,8 @@ class Inlet:
         self._heard_at = self._corrected_at = local_clock()
         self._check = ArrivalCheck(is_regular=self.stream.is_regular)
         self._is_off_clock = False
+        self.newest = 0.0
+        """The last sample's time on our clock."""
         # One at a time, a last marker is not thrown away with its outlet's closing.
         self._most = 1 if self.stream.holds_markers else max(round(self.stream.rate_hz), 64)
 
@@ -101,6 +103,7 @@ class Inlet:
                 first, last = stamps.item(run.start), stamps.item(run.stop - 1)
                 offset_s = self._correction_s
                 offset_s += self._check.shift_for(first + offset_s, last + offset_s, now)
+                self.newest = last + offset_s
                 # Copies, since the pulled arrays are views of much larger ones.
                 yield Chunk(self._key, stamps[run].copy(), values[run].copy(), offset_s)
             if len(stamps) < self._most or self._most == 1:
