@@ -25,6 +25,7 @@ __all__ = [
     "Estimate",
     "Reply",
     "SocketError",
+    "StatusFeed",
     "Subscriber",
     "read_status",
 ]
@@ -251,6 +252,30 @@ class Control:
             socket.close()
             raise SocketError(f"cannot open {control}; only the daemon's user and group may")
         return socket
+
+
+class StatusFeed:
+    """The daemon's ``status/`` messages, for a loop that must not wait."""
+
+    def __init__(self, address: str = DEFAULT_ADDRESS) -> None:
+        self._socket = _subscribe(address, STATUS_TOPIC)
+        self._status: dict[str, Any] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def latest(self) -> dict[str, Any] | None:
+        """Give the newest that has come, if any. Its ``unix`` tells how old it is."""
+        while self._socket.poll(0):
+            self._status = _unpack(self._socket.recv_multipart())
+        return self._status
+
+    def close(self) -> None:
+        """Disconnect."""
+        self._socket.close()
 
 
 def read_status(address: str = DEFAULT_ADDRESS, *, timeout_s: float = 2.0) -> dict[str, Any]:

@@ -41,6 +41,19 @@ def vitals(source: dict[str, Any]) -> str:
     return battery + {None: "", True: ", in contact", False: ", NO CONTACT"}[source["has_contact"]]
 
 
+def status_notes(status: dict[str, Any] | None) -> list[str]:
+    """List what a live view should show beside the estimates."""
+    if not status:
+        return []
+    notes = [f"ALARM: {alarm}" for alarm in status["alarms"]]
+    notes += [f"recording {status['recording']['path']}"] if status["recording"] else []
+    return notes + [
+        "{person}  {name!r}  {state}".format_map(source) + vitals(source)
+        for source in status["sources"]
+        if vitals(source) or source["state"] != "streaming"
+    ]
+
+
 def warn(warnings: list[str]) -> None:
     """Keep warnings out of the output that a script reads."""
     for warning in warnings:

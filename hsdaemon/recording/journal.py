@@ -22,7 +22,6 @@ from hsdaemon.recording.xdf_samples import Batch, read_batches
 from hsdrivers.stream import Chunk, Column, Stream
 
 JOURNAL = Stream("hsdaemon.journal", "hsdaemon.journal", 0, (Column("page"),), "string")
-MOST_PAGE_BYTES = 1 << 28
 
 
 class Snapshot(NamedTuple):
@@ -51,16 +50,20 @@ class Opened(NamedTuple):
     route: Route
 
 
+Replayed = Snapshot | Opened | Chunk | Seat | Tick
+
+
 def pack_page(entries: list[Any]) -> str:
     """Make a page. An entry is a list: ``"state"``, ``"open"``, ``"chunk"`` or ``"tick"`` first."""
     return b64encode(zlib.compress(msgpack.packb(entries), 1)).decode()
 
 
-def read_journal(file: BinaryIO, index: Index) -> Iterator[Snapshot | Opened | Chunk | Tick]:
+def read_journal(file: BinaryIO, index: Index) -> Iterator[Replayed]:
     """Give the engine's input as it came. What damage has taken is left out, with a note."""
-    inputs = {s.number: s for s in index.streams if "route" in role_of(s.stream)}
-    keys = {number: role_of(s.stream)["route"][0] for number, s in inputs.items()}
+    keys = {s.number: route[0] for s in index.streams if (route := role_of(s.stream).get("route"))}
+    inputs = {s.number: s for s in index.streams if s.number in keys}
     cursors = {number: _Cursor(read_batches(file, s, index.notes)) for number, s in inputs.items()}
+    people: set[str] = set()
     for place, entries in _pages(file, index):
         needed = dict.fromkeys(inputs, 0)
         for kind, *fields in entries:
@@ -74,11 +77,16 @@ def read_journal(file: BinaryIO, index: Index) -> Iterator[Snapshot | Opened | C
                     stamps = np.frombuffer(raw[0]).copy() if raw else stamps
                     yield Chunk(keys[number], stamps, values, offset_s)
                 case ["tick", t, person]:
+                    if person not in people:  # Damage has taken the page that brought them.
+                        people.add(person)
+                        yield Seat(person)
                     yield Tick(t, person)
-                case ["open", number, route] if number in inputs:
-                    yield Opened(inputs[number].stream, Route.restore(route))
+                case ["open", number, saved] if number in inputs:
+                    people.add((route := Route.restore(saved)).person)
+                    yield Opened(inputs[number].stream, route)
                 case ["state", *fields]:
-                    yield Snapshot(*fields)
+                    people = set((snapshot := Snapshot(*fields)).participants)
+                    yield snapshot
 
 
 def _pages(file: BinaryIO, index: Index) -> Iterator[tuple[int, list[Any]]]:
@@ -86,7 +94,7 @@ def _pages(file: BinaryIO, index: Index) -> Iterator[tuple[int, list[Any]]]:
     for _, texts, places in (b for s in journals for b in read_batches(file, s, index.notes)):
         for text, place in zip(texts[:, 0], places.tolist(), strict=True):
             try:
-                packed = zlib.decompressobj().decompress(b64decode(text), MOST_PAGE_BYTES)
+                packed = zlib.decompress(b64decode(text))
                 entries = msgpack.unpackb(packed, strict_map_key=False)
             except (ValueError, zlib.error):
                 index.notes.append(f"the journal's page at byte {place} is damaged")

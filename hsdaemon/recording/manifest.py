@@ -41,7 +41,9 @@ def installation() -> dict[str, Any]:
     return {
         "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
         "engine": _digest(code),
-        "models": {file.name: _digest([file]) for file in models if file.suffix != ".py"},
+        "models": {
+            file.name: _digest([file]) for file in models if file.suffix not in (".py", ".md")
+        },
     }
 
 

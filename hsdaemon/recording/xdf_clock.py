@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hsdaemon.dsp.kernel import Floats
-from hsdaemon.recording.xdf_index import RecordedStream
+from hsdaemon.recording.xdf_index import LATEST_STAMP_S, RecordedStream
 from hsdaemon.recording.xdf_samples import Batch
 from hsdrivers.clock import JUMP_S, unbroken_runs
 
 FOREIGN_S = 3600.0
 """Stamps this far from all of a file's clock offsets were taken on some other clock."""
 RESET_S = 1.0
-LATEST_STAMP_S = 1e11
 
 
 class _Line(NamedTuple):

@@ -5,6 +5,7 @@ import re
 from datetime import datetime
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, tostring
+from zlib import crc32
 
 from hsdaemon.errors import RecordingError
 from hsdrivers.stream import Stream
@@ -16,8 +17,8 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 def file_header(manifest: dict[str, Any]) -> bytes:
     """Describe a file that begins now."""
     began = datetime.now().astimezone().strftime("%Y-%m-%dT%H:%M:%S%z")
-    own = json.dumps({"format": FORMAT, **manifest})
-    info = _fill(Element("info"), version="1.0", datetime=began, hsdaemon=own)
+    info = _fill(Element("info"), version="1.0", datetime=began)
+    _put_own(info, {"format": FORMAT, **manifest})
     return b'<?xml version="1.0"?>' + tostring(info)
 
 
@@ -28,12 +29,12 @@ def read_manifest(header: bytes) -> dict[str, Any] | None:
         RecordingError: Its format is newer than this version.
     """
     try:
-        manifest: dict[str, Any] = json.loads(fromstring(header).findtext("hsdaemon", ""))
-    except (ParseError, ValueError):
+        manifest = _get_own(fromstring(header))
+    except (ParseError, ValueError, LookupError):
         return None
-    if (version := manifest.get("format")) != FORMAT:
+    if (version := manifest.get("format", FORMAT)) != FORMAT:
         raise RecordingError(f"it is in recording format {version}; install a newer hsdaemon")
-    return manifest
+    return manifest or None
 
 
 def stream_header(stream: Stream, role: dict[str, Any]) -> str:
@@ -42,17 +43,26 @@ def stream_header(stream: Stream, role: dict[str, Any]) -> str:
     description = _child(info, "desc")
     # Without this, readers fit one line through the stamps and smear every hole.
     _child(_child(description, "synchronization"), "can_drop_samples").text = "true"
-    _child(description, "hsdaemon").text = json.dumps(role)
+    _put_own(description, role)
     return tostring(info, encoding="unicode")
 
 
 def role_of(stream: Stream) -> dict[str, Any]:
     """Give the role that ``stream_header`` added; nothing if it is damaged."""
-    try:
-        role: dict[str, Any] = json.loads(fromstring(stream.header).findtext("desc/hsdaemon", ""))
-    except ValueError:
-        return {}
-    return role
+    return _get_own(_child(fromstring(stream.header), "desc"))
+
+
+def _put_own(parent: Element, content: dict[str, Any]) -> None:
+    own = _child(parent, "hsdaemon")
+    own.text = json.dumps(content)
+    own.set("crc32", f"{crc32(own.text.encode()):08x}")
+
+
+def _get_own(parent: Element) -> dict[str, Any]:
+    """Believe only what is as it was written, since a replay is built from it."""
+    own = _child(parent, "hsdaemon")
+    is_intact = own.text and own.get("crc32") == f"{crc32(own.text.encode()):08x}"
+    return dict(json.loads(own.text or "")) if is_intact else {}
 
 
 def _describe(stream: Stream) -> Element:

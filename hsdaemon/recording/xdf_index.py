@@ -15,6 +15,7 @@ from hsdrivers.stream import Stream
 MAGIC = b"XDF:"
 BOUNDARY = bytes.fromhex("43A546DCCBF5410FB30ED5467383CBE4")
 BLOCK_BYTES = 1 << 20
+LATEST_STAMP_S = 1e11
 FILE_HEADER, STREAM_HEADER, SAMPLES, CLOCK_OFFSET, BOUNDARY_MARK, STREAM_FOOTER = range(1, 7)
 
 Integers = NDArray[np.int64]
@@ -67,8 +68,9 @@ def read_index(file: BinaryIO) -> Index:
             if stop - place == 16
         ]
         table = np.array(offsets).reshape(-1, 3)
+        is_possible = (abs(table[:, 1:]) < LATEST_STAMP_S).all(axis=1)
         spans = np.ascontiguousarray(own[own[:, 0] == SAMPLES, 2:])
-        table, has_footer = table[np.isfinite(table).all(axis=1)], STREAM_FOOTER in own[:, 0]
+        table, has_footer = table[is_possible], STREAM_FOOTER in own[:, 0]
         index.streams.append(RecordedStream(stream_id, stream, spans, table, has_footer))
     if not index.streams:
         raise RecordingError("; ".join(["it holds no stream", *index.notes]))

@@ -49,7 +49,7 @@ def serve_control(address: str | None, commands: Commands) -> Iterator[str]:
 def _private_folder(stack: ExitStack) -> str:
     """Use the folder that systemd gives a service, or else a new one."""
     if given := os.environ.get("RUNTIME_DIRECTORY"):
-        return given
+        return given.split(":")[0]
     folder = stack.enter_context(TemporaryDirectory(prefix="hsdaemon-"))
     Path(folder).chmod(0o750)
     return folder

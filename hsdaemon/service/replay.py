@@ -10,10 +10,10 @@ from pathlib import Path
 from threading import Event
 
 from hsdaemon.config import Config
-from hsdaemon.engine.inputs import Seat, Tick
+from hsdaemon.engine.inputs import Tick
 from hsdaemon.engine.warm_up import warm_up
 from hsdaemon.errors import RecordingError
-from hsdaemon.recording.journal import Opened, Snapshot, read_journal
+from hsdaemon.recording.journal import Opened, Replayed, Snapshot, read_journal
 from hsdaemon.recording.manifest import is_same_engine
 from hsdaemon.recording.playback import LONGEST_HOLE_S, TAIL_S, Playback
 from hsdaemon.recording.xdf import open_indexed
@@ -28,8 +28,6 @@ log = logging.getLogger(__name__)
 
 JOINING_S = 0.5
 """Subscribers that are already waiting need this long to connect."""
-
-Item = Snapshot | Opened | Chunk | Seat | Tick
 
 
 def run_replay(
@@ -47,7 +45,7 @@ def run_replay(
             manifest = None if afresh else read_manifest(index.header)
         if manifest:
             config = config.model_copy(update={"rate_hz": manifest["config"]["rate_hz"]})
-            items: Iterable[Item] = read_journal(file, index)
+            items: Iterable[Replayed] = read_journal(file, index)
             notes = index.notes
             if not is_same_engine(manifest):
                 notes.append("it was recorded with other code or models, so the engine starts anew")
@@ -65,7 +63,7 @@ def run_replay(
             log.warning("%s", note)
 
 
-def _played(path: Path, playback: Playback) -> Iterator[Item]:
+def _played(path: Path, playback: Playback) -> Iterator[Replayed]:
     if not playback.has_biosignal:
         raise RecordingError(
             "\n".join([f"{path} has no biosignal that is recognised", *playback.notes])
@@ -79,7 +77,7 @@ class _Replay:
         self.daemon, self.is_same_engine = daemon, is_same_engine
         self.streams: dict[str, StreamHealth] = {}
 
-    def run(self, items: Iterable[Item], speed: float, stop: Event) -> None:
+    def run(self, items: Iterable[Replayed], speed: float, stop: Event) -> None:
         due, last_t = local_clock() + JOINING_S, math.inf
         for item in items:
             if isinstance(item, Tick):
@@ -92,7 +90,7 @@ class _Replay:
             self._feed(item)
         log.info("the recording has ended")
 
-    def _feed(self, item: Item) -> None:
+    def _feed(self, item: Replayed) -> None:
         daemon = self.daemon
         match item:
             case Snapshot():

@@ -8,6 +8,7 @@ from typing import BinaryIO
 from hsdaemon.config import Config
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.person import Result
+from hsdaemon.perceivers.catalogue import needed_models
 from hsdaemon.recording.journal import Opened, Snapshot
 from hsdaemon.recording.manifest import make_manifest
 from hsdaemon.recording.names import numbered
@@ -35,7 +36,11 @@ class Take:
         self._media: dict[str, Spool] = {}
         self._missed: int | None = None
         """Counts samples while the queue is full."""
-        writer = XdfWriter(make_manifest(config, self._seated()))
+        downloads = {
+            model.name: {download.name: download.sha256 for download in model.downloads}
+            for model in needed_models(config)
+        }
+        writer = XdfWriter(make_manifest(config, self._seated()) | {"downloads": downloads})
         self.spool = Spool(config.recording.directory, names, _XdfSink(writer))
         self.spools = [self.spool]
         self._snapshot(0)

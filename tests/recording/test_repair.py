@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,16 @@ def test_damage_in_the_middle_is_named_and_the_rest_replays(tmp_path):
     assert verify(Path(done.stdout.splitlines()[-1])).estimates.compared == 6  # Of 8.
     with pytest.raises(RecordingError, match="never overwritten"):
         repair(path, path)
+
+
+def test_random_damage_never_crashes_repair_or_verify(tmp_path):
+    whole, random = np.fromfile(ours(tmp_path, 3, 65), np.uint8), np.random.default_rng(0)
+    for trial in range(60):
+        content, path = whole.copy(), tmp_path / f"{trial}.xdf"
+        content[random.integers(4, len(content), 5)] = random.integers(32, 127, 5)
+        content.tofile(path)
+        with suppress(RecordingError):
+            assert len(verify(repair(path).path).streams) == len(verify(path).streams)
 
 
 @pytest.mark.parametrize("name", ["clock_resets", "empty_streams", "polar_h10_ecg_acc"])

@@ -15,6 +15,9 @@ from hsdaemon.errors import RecordingError
 from hsdaemon.recording.names import Naming, create_within
 from hsdaemon.recording.verify import verify
 from hsdaemon.recording.xdf import open_xdf
+from hsdaemon.recording.xdf_chunks import frame
+from hsdaemon.recording.xdf_headers import file_header
+from hsdaemon.recording.xdf_index import FILE_HEADER, MAGIC
 from hsdrivers.stream import Column, Stream
 from tests.support.daemon import hsdaemon
 from tests.support.session import ECG, START, heartbeat, scripted
@@ -187,7 +190,9 @@ def test_a_file_of_format_1_stays_readable(tmp_path):
 
 def test_a_later_format_is_refused_by_name(tmp_path):
     later = tmp_path / "later.xdf"
-    later.write_bytes(FORMAT_1.read_bytes().replace(b'{"format": 1', b'{"format": 2'))
+    later.write_bytes(
+        MAGIC + frame(FILE_HEADER, file_header({"format": 2})) + FORMAT_1.read_bytes()[4:]
+    )
     with pytest.raises(RecordingError, match="format 2; install a newer"):
         verify(later)
 

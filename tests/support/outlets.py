@@ -25,9 +25,8 @@ def outlet(name, kind, rate_hz, columns=(("", ""),), *, source_id="test", format
 @contextmanager
 def playing(name, kind, rate_hz, values, *, stamp=lambda times: times, **options):
     """Push values in real time, round and round. The outlet goes when the block ends."""
-    stop = Event()
 
-    def play():
+    def play(stop):
         target, start, sent = outlet(name, kind, rate_hz, **options), pylsl.local_clock(), 0
         while not stop.wait(0.02):
             numbers = np.arange(sent, int((pylsl.local_clock() - start) * rate_hz))
@@ -36,7 +35,15 @@ def playing(name, kind, rate_hz, values, *, stamp=lambda times: times, **options
                 target.push_chunk(rows.tolist(), stamp(start + numbers / rate_hz).tolist())
             sent += len(numbers)
 
-    thread = Thread(target=play)
+    with sending(play):
+        yield
+
+
+@contextmanager
+def sending(play):
+    """Run ``play(stop)`` on a thread until the block ends."""
+    stop = Event()
+    thread = Thread(target=play, args=(stop,))
     thread.start()
     try:
         yield
