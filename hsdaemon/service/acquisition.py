@@ -15,8 +15,9 @@ from hsdrivers.stream import Condition, Link
 log = logging.getLogger(__name__)
 
 MOST_WAITING = 10_000
-FIRST_RETRY_S, LAST_RETRY_S = 0.25, 2.0
-JOIN_S = 1.0
+FIRST_RETRY_S, LAST_RETRY_S = 0.25, 1.0
+JOIN_S = 2.0
+"""Some devices need over a second to be told to stop, and drain their battery if they are not."""
 
 
 class Acquisition:
