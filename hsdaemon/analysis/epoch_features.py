@@ -27,12 +27,12 @@ class Mean:
     def __init__(self) -> None:
         self.count, self.total, self.squares = 0, 0.0, 0.0
 
-    def add(self, value: float) -> None:
-        """Take one value."""
-        if value == value:
-            self.count += 1
-            self.total += value
-            self.squares += value * value
+    def add(self, value: float, times: int = 1) -> None:
+        """Take a value, as if it came several ``times``."""
+        if not math.isnan(value):
+            self.count += times
+            self.total += value * times
+            self.squares += value * value * times
 
     def mean(self, least: int = 1) -> float:
         """Give the mean; NaN for fewer than ``least`` values."""
@@ -56,12 +56,12 @@ class Measure:
     def __init__(self) -> None:
         self.means = {name: Mean() for name in self.levels}
 
-    def look(self, channel: Channel, start: float) -> None:
-        """Take a usable channel's present state, in a stretch that began at ``start``."""
+    def look(self, channel: Channel, start: float, steps: int) -> None:
+        """Take a usable channel's state, good for ``steps`` of the stretch from ``start``."""
         inside_s = channel.measured_at - start
         for name, reach_s in self.levels.items():
             if inside_s >= reach_s:
-                self.means[name].add(channel.features[name])
+                self.means[name].add(channel.features[name], steps)
 
     def count(self, event: Event, start: float) -> None:
         """Take an event of the stretch that began at ``start``."""
@@ -210,11 +210,11 @@ class Bands(Measure):
         self.pairs: list[tuple[int, int]] = []
         self.has_scale = True
 
-    def look(self, channel: Channel, start: float) -> None:
+    def look(self, channel: Channel, start: float, steps: int) -> None:
         """Add the newest window of each clean electrode."""
         if isinstance(channel, Eeg) and channel.measured_at - start >= 2:
-            self.powers = self.powers + np.nan_to_num(channel.window_powers)
-            self.windows = self.windows + ~np.isnan(channel.window_powers[0])
+            self.powers = self.powers + steps * np.nan_to_num(channel.window_powers)
+            self.windows = self.windows + steps * ~np.isnan(channel.window_powers[0])
             self.pairs, self.has_scale = channel.pairs, channel.signal.unit != RAW
 
     def features(self, valid_s: float) -> Features:
@@ -256,7 +256,6 @@ MEASURES: dict[str, type[Measure]] = {
         ("energy_db", 3.0, "mean level while speaking"),
         ("harmonicity_db", 3.0, "mean harmonicity while speaking"),
         ("syllables_per_s", 3.0, "mean rate of speech"),
-        ("speech_share", 0.5, "share of the usable time with speech"),
     ),
 }
 """By kind of signal. Any other kind has only its share of valid signal and its weight."""

@@ -13,8 +13,8 @@ LATEST_EVENT_S = 30.0
 """An event is found at most this long after it happened."""
 FRESH_S = 2.0
 """A channel that has measured nothing for this long counts as without signal."""
-WHOLE_FILE_LOOK_S = 4.0
-"""Channels are looked at this often in a file without markers, and otherwise at every step."""
+CLOSE_LOOKS, STEPS_PER_LATER_LOOK = 240, 16
+"""Channels are looked at every step, but less often once a file without markers proves long."""
 
 _SHARES = {
     "valid_share": "share of the time with usable signal",
@@ -33,7 +33,7 @@ class Epochs:
     def __init__(self, spans: list[Span], rate_hz: float) -> None:
         self.waiting, self.tick_s = deque(spans), 1 / rate_hz
         is_whole = all(span.condition == WHOLE_FILE for span in spans)
-        self.look_s = WHOLE_FILE_LOOK_S if is_whole else 1 / STEP_HZ
+        self.close_looks = CLOSE_LOOKS if is_whole else math.inf
         self.conditions: dict[tuple[str | None, str], _Condition] = {}
         self.open: list[_Stretch] = []
         self.recent: list[_Stretch] = []
@@ -48,9 +48,11 @@ class Epochs:
             self._add_up()
             if t >= self.next_change:
                 self._change(t)
+            self.close_looks -= 1
+            steps = 1 if self.close_looks > 0 else STEPS_PER_LATER_LOOK
             for stretch in self.open:
-                stretch.look(estimate, channels)
-            self.due = min((t // self.look_s + 1) * self.look_s, self.next_change)
+                stretch.look(estimate, channels, max(steps, round(self.tick_s * STEP_HZ)))
+            self.due = min((math.floor(t * STEP_HZ) + steps) / STEP_HZ, self.next_change)
         self.ticks.append(estimate)
         if events:
             self.events += events
@@ -171,13 +173,13 @@ class _Stretch:
         condition.start = min(condition.start, span.start if span.start > -math.inf else first_t)
         condition.stretches += 1
 
-    def look(self, estimate: Estimate, channels: Mapping[str, Channel]) -> None:
+    def look(self, estimate: Estimate, channels: Mapping[str, Channel], steps: int) -> None:
         self.seen, self.has_signal = [], False
         for vote in estimate.votes:
             channel = channels[vote.channel]
             tally = self.condition.tally(channel)
             if vote.quality >= LEAST_QUALITY and (vote.age_s or 0.0) <= FRESH_S:
-                tally.measure.look(channel, self.start)
+                tally.measure.look(channel, self.start, steps)
                 self.seen.append((tally, estimate.weights.get(vote.channel, 0.0)))
                 self.has_signal |= channel.decides
 

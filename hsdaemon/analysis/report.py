@@ -1,9 +1,11 @@
 """``report.html``: one page of plots that needs no other file."""
 
 import io
+import re
 from collections.abc import Mapping
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -14,6 +16,11 @@ from hsdaemon.analysis.digest import PLOTTED, Digest
 MOST_POINTS = 2000
 MOST_LABELS = 60
 """As many as fit side by side."""
+_BESIDE_TITLE: dict[str, Any] = {
+    **{"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0},
+    **{"frameon": False, "fontsize": 8},
+}
+_NOT_IN_FONT = re.compile("[^ -~\u00a1-\u017f\u0391-\u03a1\u03a3-\u03c9\u0400-\u045f]")
 _STYLE = """
 body { font: 16px/1.5 system-ui; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
 svg { width: 100%; height: auto }
@@ -58,7 +65,7 @@ def _plot(digest: Digest) -> str:
         else:
             for channel in [channel for other, channel in series if other == name]:
                 plot.plot(minutes, series[name, channel], label=channel)
-            plot.legend(loc="upper right", ncols=len(EMOTIONS), fontsize=8)
+            plot.legend(ncols=len(EMOTIONS), **_BESIDE_TITLE)
         plot.set_title(PLOTTED.get(name, name.capitalize()), loc="left")
         plot.spines[["top", "right"]].set_visible(False)
         places = [(marker.t - start) / 60 for marker in digest.markers]
@@ -80,5 +87,5 @@ def _spaced_labels(digest: Digest, start: float, room_min: float) -> list[tuple[
     for place, text in sorted(((m.t - start) / 60, str(m.value)) for m in digest.markers):
         if not groups or place - groups[-1][0] > room_min:
             groups.append((place, []))
-        groups[-1][1].append(text.encode("unicode_escape").decode()[:18])
+        groups[-1][1].append(_NOT_IN_FONT.sub(lambda odd: ascii(odd[0])[1:-1], text[:18])[:18])
     return [(place, first + f" +{len(more)}" * bool(more)) for place, (first, *more) in groups]

@@ -56,12 +56,16 @@ def site_of(label: str) -> Site | None:
     return next((s for s, p in _SITES.items() if any(re.fullmatch(p, w) for w in words)), None)
 
 
+def is_beside_signals(label: str) -> bool:
+    """Tell whether a label names something else that devices record, such as ``ECG status``."""
+    words = _words(label)
+    return any(map(_NOT_SIGNALS.fullmatch, words)) and not ("raw" in words and kind_named(label))
+
+
 def _kind_of(column: Column, stream: Stream) -> Kind | None:
-    label_words = _words(column.label)
-    named = kind_named(column.label)
-    if any(map(_NOT_SIGNALS.fullmatch, label_words)) and not (named and "raw" in label_words):
+    if is_beside_signals(column.label):
         return None
-    if named := named or kind_named(column.type):
+    if named := kind_named(column.label) or kind_named(column.type):
         return named
     by_stream = kind_named(stream.type) or (
         None if stream.type.upper() == "EXG" else kind_named(stream.name)

@@ -72,7 +72,7 @@ def _join_restarts(tracks: list[Track]) -> list[Track]:
     for track in tracks:
         stream = track.stream
         likeness = stream.key, stream.columns, stream.rate_hz, stream.format
-        alike.setdefault((likeness, track.person, track.numbers), []).append(track)
+        alike.setdefault((likeness, track.person, track.signals, track.numbers), []).append(track)
     return [track for group in alike.values() for track in _join_successive(group)]
 
 

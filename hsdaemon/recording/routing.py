@@ -13,7 +13,7 @@ from hsdaemon.engine.router import DEFAULT_PERSON, Router
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording.file_source import FileSource
 from hsdaemon.recording.tracks import Recording, Track
-from hsdaemon.signals import Kind
+from hsdaemon.signals import MEDIA_KINDS, Kind
 from hsdrivers.stream import Stream
 
 MOST_LISTED = 24
@@ -89,13 +89,14 @@ def _by_column(
 ) -> Iterator[tuple[Track, Source | None]]:
     """Deal each source's signals, which name the file's columns, out to its tracks."""
     sources = sources_for(path, config)
-    if config.source and not sources:
-        recording.notes.append('no source applies to it, as one with driver = "file" would')
     tables = [track for track in recording.tracks if track.numbers]
+    if tables and config.source and not sources:
+        recording.notes.append('no source applies to it, as one with driver = "file" would')
     claimed = []
     for source in sources or [Source.model_construct(person=DEFAULT_PERSON, signals=None)]:
-        if source.signals:
-            found = [_locate(signal, tables, path) for signal in source.signals]
+        if tables and source.signals:
+            listed = (signal for signal in source.signals if signal.kind not in MEDIA_KINDS)
+            found = [_locate(signal, tables, path) for signal in listed]
         else:
             found = _recognised(tables, recording.notes)
         for track in tables:

@@ -91,6 +91,14 @@ def test_lost_signal_lowers_its_channels_share(study):
     assert float(rest["ecg.valid_share"]) == float(rest["valid_share"]) == 1
 
 
+def test_a_file_without_markers_weighs_all_its_time_alike(tmp_path):
+    t = waves.clock(600, 4)
+    path = write_xdf(tmp_path / "a.xdf", Recorded("skin", "EDA", 4, t, waves.eda(t) + t / 100))
+    [row] = analyze(path, tmp_path / "out", Config(), with_report=False).epochs
+    assert row["eda.level_us"] == pytest.approx(8, abs=0.06)
+    assert row["valid_share"] == pytest.approx(1, abs=0.01)
+
+
 def test_the_dictionary_explains_every_column(study):
     entries = table(study / "epochs_dictionary.csv")
     assert [entry["column"] for entry in entries] == list(table(study / "epochs.csv")[0])

@@ -49,6 +49,8 @@ SAVED = {
     "units row": f"Time,ECG,EDA\nms,mV,uS\n{rows(lambda t: round(t * 1e3))}",
     "units in names": f"time_ms,ecg_mV,eda_uS\n{rows(lambda t: round(t * 1e3))}",
     "unix milliseconds": f"timestamp,ECG [mV],EDA [uS]\n{rows(lambda t: round(17e11 + t * 1e3))}",
+    "other columns": f"ECG status,resp,{HEADER}"
+    + "".join(f"\nok 1,left,{r}" for r in rows().split()),
     "typographic minus": PLAIN.replace("-", "\u2212"),
     "numpy's header": f"# {PLAIN}",
     "R's row numbers": HEADER + "".join(f'\n"{n}",{r}' for n, r in enumerate(rows().split(), 1)),

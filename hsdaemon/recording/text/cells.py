@@ -132,6 +132,11 @@ class Block:
         """Tell whether a column can be read as numbers."""
         return not self.is_empty(place) and self._parse(place)[1].mean() <= MOST_UNREADABLE
 
+    def holds_words(self, place: int) -> bool:
+        """Tell whether a column has text with no digit in it, such as a key's name."""
+        texts = self.texts(place)
+        return not (texts.str.contains(r"\d").any() or texts.str.lower().isin(MISSING).all())
+
     def require_numbers(self, place: int) -> None:
         """Refuse a column that ought to hold numbers and does not."""
         is_unreadable = self._parse(place)[1]

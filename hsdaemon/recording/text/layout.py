@@ -15,7 +15,8 @@ SPACES = " "
 MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", ".")
 CLOCK = re.compile(r"(?:^|[ T_])(?:(\d{1,3}):)?(\d\d?):(\d\d(?:[.,]\d+)?)\s*([AaPp])?")
 TIME_LABEL = re.compile(
-    r"^(t|s|secs?|seconds?|ms|millis\w*|date)$|time|elapsed|zeit|temps|tiempo|tijd", re.IGNORECASE
+    r"^(t|s|secs?|seconds?|ms|millis\w*|date)$|time(?!n)|elapsed|zeit|temps|tiempo|tijd",
+    re.IGNORECASE,
 )
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from hsdaemon.config import Config
-from hsdaemon.engine.recognise import kind_named
+from hsdaemon.engine.recognise import is_beside_signals, kind_named
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording.empatica import is_empatica_csv, open_empatica
 from hsdaemon.recording.routing import sources_for
@@ -56,10 +56,10 @@ def open_text(path: Path, config: Config) -> Iterator[Recording]:
     recording = Recording([], table.notes, lambda: table.share_read)
     numeric = []
     for place, column in meaning.columns.items():
-        kind = kind_named(column.label)
+        kind = None if is_beside_signals(column.label) else kind_named(column.label)
         if kind == Kind.MARKERS or _MARKER_LABEL.fullmatch(column.label):
             stream = marker_stream(column.label)
-        elif kind or table.head.holds_numbers(place):
+        elif table.head.holds_numbers(place) or (kind and not table.head.holds_words(place)):
             table.head.require_numbers(place)
             if kind:
                 table.head.require_plain_separators(place)
