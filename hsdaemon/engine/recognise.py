@@ -36,6 +36,8 @@ def recognise(stream: Stream) -> list[SignalConfig]:
     """List the signals that a stream plainly holds, as a configuration would."""
     if stream.holds_markers:
         return [SignalConfig(kind=Kind.MARKERS)]
+    if (stream.name, stream.type) == ("Strap", "HR"):
+        return [SignalConfig(kind=Kind.HR)]  # Our driver sends it only if there are no intervals.
     if re.search("quality|impedance", f"{stream.name} {stream.type}", re.IGNORECASE):
         return []  # Such a stream is labelled like the signals that it describes.
     places: dict[Kind, list[int | str]] = {}

@@ -16,7 +16,8 @@ from hsdaemon.dsp.kernel import Floats
 from hsdaemon.engine.inputs import Seat, Tick
 from hsdaemon.recording.formats import open_recording
 from hsdaemon.recording.markers import MarkerLine, read_markers
-from hsdaemon.recording.routing import route_tracks
+from hsdaemon.recording.routing import is_xdf, route_tracks
+from hsdaemon.recording.sound import hear_tracks
 from hsdaemon.recording.tracks import Runs
 from hsdaemon.signals import Kind
 from hsdrivers.stream import Chunk
@@ -40,6 +41,8 @@ class Playback:
         self.rate_hz = config.rate_hz
         with ExitStack() as files:
             self._recording = files.enter_context(open_recording(path, config))
+            if is_xdf(path):
+                self._recording.tracks += hear_tracks(self._recording, config)
             routed = route_tracks(self._recording, path, config)
             self._files = files.pop_all()
         self._routed = [each for each in routed if each.route.signals]

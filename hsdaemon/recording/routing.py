@@ -30,7 +30,7 @@ class Routed(NamedTuple):
 
 def route_tracks(recording: Recording, path: Path, config: Config) -> list[Routed]:
     """Route a file's tracks, adding to its notes whatever stands in the way."""
-    if path.suffix.lower() == ".xdf":
+    if is_xdf(path):
         sources = [s for s in config.source if not isinstance(s.device, FileSource)]
         wanted = _by_stream(recording, sources)
     else:
@@ -48,6 +48,11 @@ def route_tracks(recording: Recording, path: Path, config: Config) -> list[Route
             recording.notes += problems
         routed.append(Routed(track, route))
     return routed
+
+
+def is_xdf(path: Path) -> bool:
+    """Tell whether a file holds devices' streams, and not columns of its own."""
+    return path.suffix.lower() == ".xdf"
 
 
 def sources_for(path: Path, config: Config) -> list[Source]:
@@ -74,7 +79,8 @@ def _by_stream(recording: Recording, sources: list[Source]) -> list[tuple[Track,
     has_markers = any(own and t.stream.holds_markers for t, own in zip(tracks, takers, strict=True))
     wanted: list[tuple[Track, int | None]] = []
     for track, numbers in zip(tracks, takers, strict=True):
-        if numbers and person_of(track.stream):
+        person = person_of(track.stream)
+        if person and (numbers or any(source.person == person for source in sources)):
             wanted.append((track, None))
         elif numbers:
             wanted += [(track, number) for number in numbers]

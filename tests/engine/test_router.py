@@ -44,6 +44,7 @@ APPLICATIONS = [
     (stream("ACC_X", "AccelerometerX", ""), {"acc": (0,)}),
     (stream("Polar H10 85_ecg", "ECG", "ECG|microvolts"), {"ecg": (0,)}),
     (stream("Polar", "HeartRate", "HR|bpm", "RR|ms", rate_hz=0), {"rr": (1,)}),
+    (stream("Strap", "HR", "HR|bpm", rate_hz=0), {"hr": (0,)}),
     (stream("Shimmer", "Sensor", "GSR_Range", "GSR|kOhms", "ECG_Status"), {"eda": (1,)}),
     (
         stream("amp", "EEG", "Fz", "A17", "ECG", "HEOG", "TRIGGER"),

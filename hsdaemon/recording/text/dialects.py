@@ -16,18 +16,12 @@ from hsdaemon.recording.text.cells import Block, Table
 from hsdaemon.recording.text.clocks import Clock, chained, counted, stamped, time_places
 from hsdaemon.recording.tracks import library_errors, name_streams
 from hsdaemon.signals import RAW, Kind
+from hsdrivers.bitalino import SENSORS
 from hsdrivers.stream import MAX_RATE_HZ, Column
 
 _STATED_RATE = re.compile(
     r"(?:sampl\w*[ _]*(?:rate|freq\w*)|\bfs\b|\bsrate\b)\D{0,12}?(\d+(?:[.,]\d+)?)\s*(k?)", re.I
 )
-_BITALINO = {
-    Kind.ECG: ("mV", 0.5, 3.3 / 1100 * 1e3),
-    Kind.EMG: ("mV", 0.5, 3.3 / 1009 * 1e3),
-    Kind.EEG: ("uV", 0.5, 3.3 / 40000 * 1e6),
-    Kind.EDA: ("uS", 0.0, 3.3 / 0.132),
-}
-"""The unit, the zero as a share of the converter's range, and that range."""
 _CYTON_RAIL_UV = 187_000
 _SHIMMER_STAMP = re.compile("(.*?)_(?:System_|Formatted)?Timestamp.*_(?:UN)?CAL", re.IGNORECASE)
 _SHIMMER_TWINS = (("_UNCAL", "_CAL"), ("Resistance", "Conductance"), ("_WR_", "_LN_"))
@@ -108,7 +102,7 @@ def _opensignals(table: Table) -> Meaning:
         end, count = end + len(device["column"]), len(device["sensor"])
         sensors = zip(device["label"], device["sensor"], device["resolution"][-count:], strict=True)
         for place, (label, sensor, bits) in enumerate(sensors, end - count):
-            unit, zero, span = _BITALINO.get(kind_named(sensor) or Kind.RSP, (RAW, 0.0, 0.0))
+            unit, span, zero = SENSORS.get(kind_named(sensor) or "", (RAW, 0.0, 0.0))
             if device.get("convertedValues"):
                 unit = unit if span else ""
             elif span and device["device"] == "bitalino_rev":
