@@ -33,7 +33,7 @@ def send():
 
 def serve(folder):
     config = Config(
-        source=[{"driver": "lsl", "stream": "Slow"}],
+        source=[{"driver": "lsl", "stream": "Slow", "signals": []}],
         zmq={"publish": f"ipc://{folder}/publish", "control": f"ipc://{folder}/control"},
         recording={"directory": folder, "autostart": True},
     )

@@ -22,6 +22,7 @@ def test_a_file_saved_by_windows_reads_the_same(tmp_path):
 def test_relative_paths_start_at_the_file(tmp_path):
     (tmp_path / "c.toml").write_text('[zmq]\npublish = "ipc://out.sock"')
     assert load_config(tmp_path / "c.toml").zmq.publish == f"ipc://{tmp_path}/out.sock"
+    assert load_config(tmp_path / "c.toml").recording.directory == tmp_path / "recordings"
 
 
 @pytest.mark.parametrize(
@@ -44,9 +45,12 @@ def test_relative_paths_start_at_the_file(tmp_path):
         (SOURCE + 'signals = [{ kind = "eda", column = -1 }]', "signals 1, column"),
         ('[zmq]\npublish = "tcp://0.0.0.0:5570"', "other machines"),
         ('[zmq]\npublish = "5570"', "should look like tcp://127.0.0.1:5570"),
+        ('[zmq]\ncontrol = "tcp://0.0.0.0:5571"', "other machines"),
+        ('[recording]\ndirectory = "C:\\temp"', "single quotes"),
+        ('[recording]\nremote_hosts = ["stim-pc"]', "remote_hosts 1"),
         ("#" * 2_000_000, "larger than"),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_a_mistake_is_named_with_its_file(tmp_path, text, message):
     (tmp_path / "lab.toml").write_text(text, encoding="utf-8")
@@ -61,6 +65,9 @@ def test_a_mistake_is_named_with_its_file(tmp_path, text, message):
         ["run"],
         ["run", "-c", "absent.toml"],
         ["run", "--replay", "."],
+        ["run", "--lsl"],
+        ["run", "--replay", "a.xdf", "--speed", "nan"],
+        ["participant"],
         ["analyze", "a", "--out", "o", "--rate", "0"],
     ],
 )

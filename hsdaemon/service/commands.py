@@ -15,6 +15,7 @@ from hsdaemon.recording.names import Naming
 from hsdaemon.service.session import Session
 from hsdaemon.service.take import Take
 from hsdrivers.clock import EARLIEST_S, local_clock
+from hsdrivers.stream import Stream
 
 log = logging.getLogger(__name__)
 
@@ -135,15 +136,12 @@ class Commands:
         from hsdrivers.lsl_inlet import survey  # A daemon without LSL sources need not load LSL.
 
         keeps_media = self._session.config.recording.raw_media
-        recorded = {
-            (stream.name, stream.type, stream.source_id, stream.host)
-            for stream, _ in self._call(lambda: list(self._session.recorder.streams.values()))
-            if keeps_media or not stream.holds_media
-        }
+        opened = self._call(lambda: list(self._session.recorder.streams.values()))
+        recorded = [stream for stream, _ in opened if keeps_media or not stream.holds_media]
         return sorted(
             f"the LSL stream {s.name!r} (type {s.type!r}, on {s.host}) is visible but not recorded"
             for s in survey()
-            if (s.name, s.type, s.source_id, s.host) not in recorded
+            if not any(_is_same(s, stream) for stream in recorded)
         )
 
     def _call(self, function: Callable[[], Result]) -> Result:
@@ -163,6 +161,12 @@ class Commands:
             if future.cancel():
                 raise CommandError("the daemon is too busy, or is stopping") from None
             return future.result()
+
+
+def _is_same(visible: Stream, opened: Stream) -> bool:
+    """A stream that is declared as sound has lost its own type."""
+    one, other = ((stream.name, stream.source_id, stream.host) for stream in (visible, opened))
+    return one == other and (visible.type == opened.type or opened.holds_media)
 
 
 def _await_opening(take: Take) -> str:

@@ -131,6 +131,7 @@ class Spool:
         while not self._has_written(file, lambda: self._sink.finish(file)):
             pass
         os.fsync(file.fileno())
+        self._check_place(file.fileno())
 
     def _has_written(self, file: BinaryIO, write: Callable[[], None]) -> bool:
         try:
@@ -151,21 +152,30 @@ class Spool:
         """Sync apart from the writing: a slow sync must not keep data from the system."""
         for folder in self.path.parents[: len(self.path.parts) - len(self._folder.parts) + 1]:
             with suppress(OSError):  # Not every system can sync a folder.
-                os.fsync(opened := os.open(folder, os.O_RDONLY))
-                os.close(opened)
+                _sync_folder(folder)
         while not self.ended.is_set():
             try:
                 os.fsync(descriptor)
             except OSError as error:
                 self._sync_fault = f"{self.path} may have lost data on its disk: {error.strerror}"
-            gone = f"{self.path} has been moved or deleted, or its disk is gone; record anew"
-            self._path_fault = "" if self._is_in_place(descriptor) else gone
+            self._check_place(descriptor)
             self._synced_at = local_clock()
             self.ended.wait(SYNC_EVERY_S)
         os.close(descriptor)
 
-    def _is_in_place(self, descriptor: int) -> bool:
+    def _check_place(self, descriptor: int) -> None:
         try:
-            return os.path.samestat(self.path.stat(), os.fstat(descriptor))
+            is_in_place = os.path.samestat(self.path.stat(), os.fstat(descriptor))
         except OSError:
-            return False
+            is_in_place = False
+        if not self.ended.is_set():  # After that, the file is the operator's to move.
+            gone = f"{self.path} has been moved or deleted, or its disk is gone; record anew"
+            self._path_fault = "" if is_in_place else gone
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

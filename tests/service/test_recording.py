@@ -16,7 +16,8 @@ import pyxdf
 import zmq
 
 from hsdaemon.affect import AXES
-from hsdaemon.client import CommandError
+from hsdaemon.cli.common import status_notes
+from hsdaemon.client import CommandError, StatusFeed
 from tests.support import waves
 from tests.support.daemon import COMMAND, Daemon, free_port, hsdaemon, lsl_source, running
 from tests.support.data import CACHE
@@ -260,3 +261,15 @@ def test_a_file_plays_into_lsl(tmp_path):
     np.testing.assert_array_equal(np.ravel(values), t.astype(np.float32))
     np.testing.assert_allclose(np.diff(stamps), 1 / 400, atol=1e-6)
     assert (marker, stamp) == (["größe"], pytest.approx(stamps[150], abs=1e-6))
+
+
+def test_a_client_outlasts_a_restart_of_the_daemon(tmp_path):
+    daemon = Daemon(tmp_path, lsl_source("Absent"))
+    with daemon:
+        control, feed = daemon.control(), StatusFeed(daemon.address)
+        before = control.mark("before")
+    with daemon, control, feed:
+        run = daemon.status()["run"]
+        assert control.mark("after").t > before.t
+        daemon.status(lambda _: (feed.latest() or {}).get("run") == run)
+        assert status_notes(feed.latest()) == ["p1  'Absent'  waiting"]
