@@ -9,7 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from hsdaemon.affect import AXES
-from hsdaemon.client import Estimate, Subscriber
+from hsdaemon.cli.common import status_notes
+from hsdaemon.client import Estimate, StatusFeed, Subscriber
 
 STALE_S = 2.0
 HALF_BAR = 9
@@ -22,7 +23,11 @@ def show(address: str, stop: Event, title: str) -> None:
     people: dict[str, tuple[Estimate, float]] = {}
     periods_s: dict[str, float] = {}
     draw_at = 0.0
-    with Subscriber(address) as subscriber, Live(console=console, auto_refresh=False) as live:
+    with (
+        Subscriber(address) as subscriber,
+        StatusFeed(address) as status,
+        Live(console=console, auto_refresh=False) as live,
+    ):
         while not stop.is_set():
             if estimate := subscriber.receive(0.1):
                 before = people.get(estimate.person, (estimate,))[0]
@@ -35,12 +40,13 @@ def show(address: str, stop: Event, title: str) -> None:
                 (latest, now - heard_at > STALE_S + 2 * min(periods_s[person], 10))
                 for person, (latest, heard_at) in sorted(people.items())
             ]
+            notes = status_notes(status.latest())
             if console.is_terminal:
                 body = _table(rows) if rows else Text(f"Waiting for a daemon at {address}")
-                live.update(Group(Text(title, "bold"), body), refresh=True)
+                live.update(Group(Text(title, "bold"), body, *map(Text, notes)), refresh=True)
             else:
                 lines = [_line(*row) for row in rows] or [f"waiting for a daemon at {address}"]
-                console.out(*lines, sep="\n", highlight=False)
+                console.out(*lines, *notes, sep="\n", highlight=False)
 
 
 def _table(rows: list[tuple[Estimate, bool]]) -> Table:

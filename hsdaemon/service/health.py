@@ -32,7 +32,9 @@ class StreamHealth:
         self.heard_at = now
 
     def is_silent(self, now: float) -> bool:
-        """Markers may be silent for as long as they like."""
+        """Markers may be silent for as long as they like, and so may the face of one who left."""
+        if self.stream.type in ("Face", "Posture"):
+            return False
         period_s = 1 / self.stream.rate_hz if self.stream.rate_hz else 1.0
         return not self.stream.holds_markers and now - self.heard_at > SILENT_S + 2 * period_s
 
@@ -114,7 +116,12 @@ class SourceHealth:
         channels = [channel for key in self.streams for channel in engine.channels_of(key)]
         if problems and not channels:
             return Condition(Link.FAILED, "; ".join(problems))
-        problems += [f"{c.signal.name} {c.problem}" for c in channels if c.problem]
+        for key in self.streams:
+            person = engine.routes[key].person  # One camera may see several.
+            owner = "" if person == self.person else f"{person}'s "
+            problems += [
+                f"{owner}{c.signal.name} {c.problem}" for c in engine.channels_of(key) if c.problem
+            ]
         silent = self._silences(
             now, (lambda key: bool(engine.channels_of(key))) if channels else self._is_due
         )

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePath
 from threading import Event, Thread
 from time import sleep
@@ -123,12 +124,12 @@ class Spool:
         until = self._added_bytes
         while self._items and self._taken_bytes < until:
             items = self._batch()
-            while not self._has_written(file, lambda: self._sink.write(file, items)):  # noqa: B023
+            while not self._has_written(file, partial(self._sink.write, file, items)):
                 items = []
         self._wrote_at = local_clock()
 
     def _finish(self, file: BinaryIO) -> None:
-        while not self._has_written(file, lambda: self._sink.finish(file)):
+        while not self._has_written(file, partial(self._sink.finish, file)):
             pass
         os.fsync(file.fileno())
         self._check_place(file.fileno())
