@@ -251,6 +251,19 @@ MEASURES: dict[str, type[Measure]] = {
     Kind.TEMP: _averaged(("level_c", 0.5, "mean skin temperature")),
     Kind.ACC: _averaged(("movement_g", 2.0, "mean RMS of acceleration without gravity")),
     Kind.EEG: Bands,
+    "face": _averaged(
+        ("eyes_open_share", 0.1, "share of the time in view with open eyes"),
+        ("speaking_share", 1.2, "share of the time in view with lips that move as in speech"),
+        ("blink_rate_per_min", 60.0, "mean rate of blinks"),
+        ("yaw_deg", 0.1, "mean turn of the head to the picture's right"),
+        ("pitch_deg", 0.1, "mean lift of the head"),
+    ),
+    "posture": _averaged(
+        ("lean_pct", 1.0, "mean size of the face above the person's usual"),
+        ("openness_ratio", 1.0, "mean span of the arms in shoulder widths"),
+        ("movement_share", 2.0, "mean share of head and trunk that moves"),
+        ("hand_at_face_share", 1.0, "share of the time in view with a hand at the face"),
+    ),
     "voice": _averaged(
         ("pitch_hz", 3.0, "mean pitch while speaking"),
         ("energy_db", 3.0, "mean level while speaking"),

@@ -6,8 +6,10 @@ from hsdaemon.channels.ecg import Ecg
 from hsdaemon.channels.eda import Eda
 from hsdaemon.channels.eeg import Eeg
 from hsdaemon.channels.emg import Emg
+from hsdaemon.channels.face import Face
 from hsdaemon.channels.hr import ReadyRate
 from hsdaemon.channels.markers import Markers
+from hsdaemon.channels.posture import Posture
 from hsdaemon.channels.ppg import Ppg
 from hsdaemon.channels.rr import Intervals
 from hsdaemon.channels.rsp import Respiration
@@ -30,5 +32,7 @@ CHANNELS: dict[str, type[Channel]] = {
     "voice": Voice,
     "words": Words,
     Kind.MARKERS: Markers,
+    "face": Face,
+    "posture": Posture,
 }
 """In the order that they advance: a channel comes after any that it reads."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hsdaemon.config import Config, SignalConfig, Source
 from hsdaemon.models.store import Download, Model, ModelError
+from hsdaemon.perceivers.video.downloads import BODY, FACE
 from hsdaemon.signals import Kind
 
 _WHISPER = "openai/whisper-base@e37978b90ca9030d5170a5c07aadb050351a65bb"
@@ -85,7 +86,7 @@ SOUND_SUFFIXES = (
     *(".caf", ".amr", ".3gp", ".mka", ".w64", ".au"),
 )
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".mts")
-MODELS = {model.name: model for model in (VOICE, TRANSCRIBER, WORDS)}
+MODELS = {model.name: model for model in (VOICE, TRANSCRIBER, WORDS, FACE, BODY)}
 
 
 def sound_signals(source: Source) -> list[SignalConfig]:
@@ -100,15 +101,27 @@ def sound_models(config: Config) -> list[Model]:
     return [VOICE, TRANSCRIBER, WORDS] if config.speech.words else [VOICE]
 
 
+def is_watched(source: Source) -> bool:
+    """Tell whether a source's pictures are to be read. A camera need not declare its own."""
+    return source.driver == "camera" and source.signals != []
+
+
+def picture_models(config: Config) -> list[Model]:
+    """List the models that any pictures need."""
+    return [FACE, BODY] if config.video.posture else [FACE]
+
+
 def needed_models(config: Config) -> list[Model]:
     """List the models that a configuration's sources need."""
-    return sound_models(config) if any(map(sound_signals, config.source)) else []
+    models = sound_models(config) if any(map(sound_signals, config.source)) else []
+    return models + (picture_models(config) if any(map(is_watched, config.source)) else [])
 
 
 def file_models(paths: Iterable[Path], config: Config) -> list[Model]:
     """List the models that analysing some files may need."""
     suffixes = {path.suffix.lower() for path in paths if path.is_file()}
-    return sound_models(config) if suffixes & {*SOUND_SUFFIXES, *VIDEO_SUFFIXES} else []
+    models = picture_models(config) if suffixes & {*VIDEO_SUFFIXES} else []
+    return models + (sound_models(config) if suffixes & {*SOUND_SUFFIXES, *VIDEO_SUFFIXES} else [])
 
 
 def lacking_models(config: Config) -> list[str]:

@@ -22,7 +22,7 @@ READERS = {
     (".acq",): "biopac:open_acq",
     (".zip", "/"): "empatica:open_empatica",
     SOUND_SUFFIXES: "sound:open_sound",
-    VIDEO_SUFFIXES: "sound:open_sound",
+    VIDEO_SUFFIXES: "video:open_video",
 }
 """By extension, with ``/`` for a folder. A reader is imported only when a file needs it."""
 

@@ -9,10 +9,11 @@ from threading import Event
 
 from hsdaemon.config import Config, Source
 from hsdaemon.errors import ConfigError
-from hsdaemon.models.store import fetch
-from hsdaemon.perceivers.catalogue import sound_models, sound_signals
+from hsdaemon.models.store import Model, fetch
+from hsdaemon.perceivers.catalogue import is_watched, picture_models, sound_models, sound_signals
 from hsdaemon.perceivers.hearing import BREAK_S, Wiring, listener_types, wire
 from hsdaemon.service.workers import Job, Perceiving
+from hsdaemon.signals import Kind
 from hsdrivers.driver import Delivery, Driver
 from hsdrivers.stream import Chunk, Stream
 
@@ -25,9 +26,33 @@ MICROPHONE_JITTER_S = 0.005
 
 def perceiving(source: Source, config: Config) -> Driver:
     """Give the driver to acquire from. Any models are loaded now, so that a lack shows at once."""
+    if is_watched(source):
+        return _watching(source, config)
     if sound_signals(source):
         return _hearing(source, config)
     return source.device
+
+
+def _watching(source: Source, config: Config) -> Driver:
+    if any(signal.kind != Kind.VIDEO for signal in source.signals or ()):
+        raise ConfigError(f"source {source.device.title!r}: a camera's only signal is video")
+    _provide(picture_models(config))
+    from hsdaemon.perceivers.video.watcher import Watcher
+
+    watcher = Watcher(source.device.title, config, source)
+
+    def hire(_: Stream) -> list[Job]:
+        watcher.reopen()  # A fresh one would seat whoever is in view after an unplug.
+        return [Job(watcher, 0.0)]
+
+    return Perceiving(source.device, hire)
+
+
+def _provide(models: list[Model]) -> None:
+    if sys.stderr.isatty():  # A service downloads nothing unasked.
+        fetch(models, log.info)
+    for model in models:
+        model.paths()
 
 
 def _hearing(source: Source, config: Config) -> Driver:
@@ -37,8 +62,7 @@ def _hearing(source: Source, config: Config) -> Driver:
             f"source {source.device.title!r}: audio must be a source's only signal; "
             "give each further one a [[source]] of its own"
         )
-    if sys.stderr.isatty():  # A service downloads nothing unasked.
-        fetch(sound_models(config), log.info)
+    _provide(sound_models(config))
     types = listener_types(config)
     for make in types:
         make(Wiring("", source.person, (0,), 16_000))

@@ -1,0 +1,1 @@
+"""Training the expression model; docs/expression-model.md gives the commands."""

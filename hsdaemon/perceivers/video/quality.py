@@ -1,0 +1,50 @@
+"""How far a reading of a face can be trusted. The worst of its faults decides."""
+
+import math
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from hsdaemon.perceivers.video.mesh import Mesh
+from hsdaemon.perceivers.video.regions import Picture, share_inside
+
+_EYES_AND_MOUTH = (np.s_[13:23, 9:21], np.s_[13:23, 27:39], np.s_[32:42, 16:32])
+
+
+class Quality(NamedTuple):
+    """Each from 0, useless, to 1."""
+
+    size: float
+    sharpness: float
+    light: float
+    pose: float
+    visibility: float
+
+
+def judge(picture: Picture, mesh: Mesh, face: NDArray[Any], covered: float) -> Quality:
+    """Judge a portrait, of which hands hide the share ``covered``."""
+    yaw, pitch, _ = mesh.pose()
+    contrast = float(face.std()) + 1e-6
+    middle = face[8:42, 8:40]
+    detail = float((face - cv2.blur(face, (3, 3)))[8:42, 8:40].std() / (middle.std() + 1e-6))
+    plainest = min(float(face[part].std()) for part in _EYES_AND_MOUTH) / contrast
+    return Quality(
+        size=_ramp(mesh.box.side, 16, 48),
+        sharpness=_ramp(detail, 0.06, 0.12),
+        light=min(
+            _ramp(float(middle.mean()), 12, 45), _ramp(float((middle > 250).mean()), 0.8, 0.3)
+        ),
+        pose=_ramp(math.hypot(yaw, 0.8 * pitch), 55, 28),
+        visibility=min(
+            _ramp(share_inside(mesh.points, picture), 0.6, 0.9),
+            _ramp(plainest, 0.04, 0.12),
+            _ramp(covered, 0.4, 0.05),
+            _ramp(mesh.presence, -1, 4),
+        ),
+    )
+
+
+def _ramp(value: float, useless: float, good: float) -> float:
+    return min(max((value - useless) / (good - useless), 0.0), 1.0)

@@ -1,0 +1,153 @@
+"""The perceiver of pictures: a stream of face features and one of posture for each person."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from hsdaemon.channels.face import Face
+from hsdaemon.channels.perceived import PerceivedChannel
+from hsdaemon.channels.posture import Posture
+from hsdaemon.config import Config, Source
+from hsdaemon.engine.router import DEFAULT_PERSON
+from hsdaemon.perceivers.video.body import BodyReader
+from hsdaemon.perceivers.video.expression import ExpressionModel, portrait
+from hsdaemon.perceivers.video.mesh import Mesh, MeshReader
+from hsdaemon.perceivers.video.pace import Pace
+from hsdaemon.perceivers.video.quality import judge
+from hsdaemon.perceivers.video.regions import Picture
+from hsdaemon.perceivers.video.seating import Seating
+from hsdaemon.perceivers.video.speech import Lips
+from hsdaemon.perceivers.video.tracking import BRIEF_S, Tracker
+from hsdrivers.stream import Chunk, Stream
+
+FEW_FACES = 4
+FEW_HZ, MANY_HZ = 10.0, 5.0
+POSTURE_EVERY_S = 1.0
+COVERED_FOR_S = 1.5
+
+
+@dataclass
+class _Memory:
+    """What the next reading of a person needs of the last few."""
+
+    lips: Lips = field(default_factory=Lips)
+    posture_at: float = -math.inf
+    covered: float = 0.0
+
+
+class Watcher:
+    """Reads the frames that are due and passes over the rest. Use it from one thread."""
+
+    def __init__(self, name: str, config: Config, source: Source | None) -> None:
+        self._name, self._rate_hz = name, config.video.rate_hz
+        self._meshes, self._expressions = MeshReader(), ExpressionModel()
+        self._bodies = BodyReader() if config.video.posture else None
+        self._named = (source.people or [source.person]) if source else [DEFAULT_PERSON]
+        self._tracker = Tracker(self._meshes)
+        self.seating = Seating(self._named, _guest_names(config, source))
+        self.pace = Pace(self._rate_hz or FEW_HZ)
+        self._memories: dict[str, _Memory] = {}
+        self._streams: dict[tuple[str, str], Stream] = {}
+        self._before: tuple[float, Picture] | None = None
+        self._unseated = 0
+
+    def reopen(self) -> None:
+        """Announce the streams anew. Everyone keeps their seat."""
+        self._streams.clear()
+
+    def perceive(self, media: Chunk) -> Iterator[Stream | Chunk]:
+        """Take RGB frames of shape (frames, height, width, 3)."""
+        for t, picture in zip((media.stamps + media.offset_s).tolist(), media.values, strict=True):
+            if self.pace.is_due(t):
+                yield from self.read(t, picture)
+
+    def finish(self) -> Iterator[Stream | Chunk]:
+        """Give nothing, as nothing waits."""
+        return iter(())
+
+    def read(self, t: float, picture: Picture) -> Iterator[Stream | Chunk]:
+        """Read one frame, due or not. Faces go out before the slower work begins."""
+        self._tracker.follow(t, picture)
+        seats = self.seating.seats
+        if searches_first := not (seats and all(seat.track.mesh for seat in seats)):
+            self._search(t, picture)
+        tracks = {seat.person: seat.track for seat in seats}
+        meshes = {person: track.mesh for person, track in tracks.items() if track.mesh}
+        for person in dict.fromkeys([*self._named, *tracks]):
+            if mesh := meshes.get(person):
+                yield from self._row(Face, person, t, self._face(t, picture, person, mesh))
+            elif person in self._named or t - tracks[person].seen_at < BRIEF_S:
+                brightness = float(picture[::16, ::16].mean()) / 255
+                yield from self._row(Face, person, t, [*self._scene(), brightness])
+        if not searches_first:
+            self._search(t, picture)
+        yield from self._postures(t, picture, meshes)
+        self._before = t, picture
+        self.pace.rate_hz = self._rate_hz or (FEW_HZ if len(meshes) <= FEW_FACES else MANY_HZ)
+
+    def _search(self, t: float, picture: Picture) -> None:
+        self._tracker.search(t, picture)
+        self._unseated = self.seating.update(t, self._tracker.tracks)
+
+    def _scene(self) -> tuple[float, float]:
+        return self.pace.rate_hz, self._unseated
+
+    def _face(self, t: float, picture: Picture, person: str, mesh: Mesh) -> list[float]:
+        memory = self._memories.setdefault(person, _Memory())
+        face, shapes = portrait(picture, mesh), self._meshes.blendshapes(mesh)
+        speaking = memory.lips.are_speaking(t, mesh.lip_gap())
+        covered = memory.covered if t - memory.posture_at < COVERED_FOR_S else 0.0
+        return [
+            *self._scene(),
+            float(face.mean()) / 255,
+            min(judge(picture, mesh, face, covered)),
+            speaking,
+            *mesh.box[:3],
+            *mesh.pose(),
+            *shapes.tolist(),
+            *self._expressions.read(face, shapes, speaking=speaking).tolist(),
+        ]
+
+    def _postures(
+        self, t: float, picture: Picture, meshes: dict[str, Mesh]
+    ) -> Iterator[Stream | Chunk]:
+        """Take the bodies in turn, so that no one frame pays for them all."""
+        if not self._bodies:
+            return
+        period_s = 1 / self.pace.rate_hz
+        then, before = self._before or (-math.inf, picture)
+        is_comparable = t - then < 0.5 and before.shape == picture.shape
+        turns = sorted(meshes, key=lambda person: self._memories[person].posture_at)
+        for person in turns[: math.ceil(len(turns) * period_s / POSTURE_EVERY_S)]:
+            memory, mesh = self._memories[person], meshes[person]
+            if t - memory.posture_at > POSTURE_EVERY_S - period_s / 2:
+                body = self._bodies.read(picture, before if is_comparable else None, mesh)
+                quality, *measures, memory.covered = body
+                memory.posture_at = t
+                row = [quality, mesh.box.side, mesh.pose()[1], *measures]
+                yield from self._row(Posture, person, t, row)
+
+    def _row(
+        self, channel: type[PerceivedChannel], person: str, t: float, values: Sequence[float]
+    ) -> Iterator[Stream | Chunk]:
+        kind = channel.__name__.lower()
+        if (stream := self._streams.get((kind, person))) is None:
+            stream = channel.stream(kind, f"{self._name} {kind} {person}", person)
+            self._streams[kind, person] = stream
+            yield stream
+        row = np.full((1, len(channel.columns)), math.nan)
+        row[0, : len(values)] = values
+        yield Chunk(stream.key, np.array([t]), row)
+
+
+def _guest_names(config: Config, source: Source | None) -> Iterator[str]:
+    """Name further faces, never as anyone whom the configuration or another camera names."""
+    if source and source.people:
+        return iter(())
+    cameras = [other for other in config.source if other.driver == "camera"]
+    prefix = f"p{cameras.index(source) + 1}-" if source in cameras[1:] else "p"
+    taken = {name for other in config.source for name in other.people or [other.person]}
+    return (name for number in count(2) if (name := f"{prefix}{number}") not in taken)
