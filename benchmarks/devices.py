@@ -27,31 +27,35 @@ from hsdrivers.muse import Muse
 from hsdrivers.polar import Polar
 from hsdrivers.shimmer3 import Shimmer3
 from hsdrivers.stamper import Counter
-from hsdrivers.stream import Chunk
+from hsdrivers.stream import Chunk, Stream
 from tests.support.bluez import Bluez, private_bus
 from tests.support.devices import made_up_waves, resources
 from tests.support.links import stamp_errors
 from tests.support.peripherals import H10, Headband, Strap, Verity
 
+HOURS, STARTS = 2, 30
 UNPLUGS = 100
-CPU_S = 10
+CPU_S = 5
 WAVES = made_up_waves()
 
 
-def serve(driver, heard_at, cpu_s):
+def serve(driver, heard_at, cpu_s, objects):
     gc.freeze()  # As the daemon does.
     with Acquisition([driver]) as acquisition:
         while True:
             if (taken := acquisition.take(1)) and isinstance(taken[1], Chunk):
                 heard_at.value = time.monotonic()
                 cpu_s.value = time.process_time()
+            elif taken and isinstance(taken[1], Stream):
+                gc.collect()  # So that what grows from one connection to the next is a leak.
+                objects.value = len(gc.get_objects())
 
 
 @contextmanager
 def child(driver):
     context = get_context("spawn")
-    heard_at, cpu_s = context.RawValue("d"), context.RawValue("d")
-    process = context.Process(target=serve, args=(driver, heard_at, cpu_s), daemon=True)
+    heard_at, cpu_s, objects = shared = [context.RawValue("d") for _ in range(3)]
+    process = context.Process(target=serve, args=(driver, *shared), daemon=True)
     process.start()
 
     def next_data():
@@ -63,7 +67,7 @@ def child(driver):
         return np.array([heard_at.value, cpu_s.value])
 
     try:
-        yield process.pid, next_data
+        yield lambda: (*resources(process.pid), objects.value), next_data
     finally:
         process.kill()
         process.join()
@@ -71,21 +75,22 @@ def child(driver):
 
 def stamps():
     links = {
-        "BITalino": (Counter(1 / 1000, 16), 20),
-        "Cyton, Chords": (Counter(1 / 250, 256), 5),
-        "Shimmer3": (Counter(1 / 32768, 1 << 24, 256), 3),
+        "BITalino": (Counter(1 / 1000, 16), 40),
+        "Cyton, Chords": (Counter(1 / 250, 256), 10),
+        "Shimmer3": (Counter(1 / 32768, 1 << 24, 256), 5),
         "Muse EEG": (Counter(1 / 256, 12 << 16), 12),
         "Polar ECG": (Counter(1e-9, 1 << 62, round(1e9 / 130)), 73),
     }
     for name, link in links.items():
         first = later = settled_s = 0.0
-        for seed, ppm in enumerate((100, -100, 100, -100)):
-            times, errors = stamp_errors(*link, 3600, ppm=ppm, jitter_s=0.05, seed=seed)
+        for seed, span_s in enumerate([3600] * HOURS + [120] * STARTS):
+            ppm = 100 * (-1) ** seed
+            times, errors = stamp_errors(*link, span_s, ppm=ppm, jitter_s=0.05, seed=seed)
             first = max(first, abs(errors).max())
-            later = max(later, abs(errors[times > 120]).max())
+            later = max(later, abs(errors[times > 120]).max(initial=0))
             settled_s = max(settled_s, times[abs(errors) > 0.005].max(initial=0))
-        result = f"{1e3 * first:.1f} ms; within 5 ms from {settled_s:.0f} s; {1e3 * later:.1f} ms"
-        yield f"{name}: worst; settling; worst after 2 min", result, "5 ms"
+        result = f"{1e3 * later:.1f} ms; {1e3 * first:.0f} ms, within 5 ms by {settled_s:.0f} s"
+        yield f"{name}: worst after 2 min; at the start", result, "5 ms"
 
 
 def cpu():
@@ -125,18 +130,18 @@ def cpu():
 
 def cycle(name, driver, plugged_in):
     delays_s, used = [], []
-    with child(driver) as (pid, next_data):
+    with child(driver) as (in_use, next_data):
         for number in range(1 + UNPLUGS):
             with plugged_in():
                 began = time.monotonic()
                 delays_s.append(next_data()[0] - began)
-                used.append(resources(pid))
+                used.append(in_use())
             time.sleep(3 if number % 25 == 24 else 0.2)
     growth = np.median(used[-10:], axis=0) - np.median(used[5:15], axis=0)
     delays = f"{np.median(delays_s[1:]):.2f} s, {max(delays_s[1:]):.2f} s"
     return [
         (f"{name}: data back, median and worst", delays, "3 s"),
-        (f"{name}: growth", "{:.0f} threads, {:.0f} descriptors, {:.0f} kB".format(*growth), "0"),
+        (f"{name}: growth in threads, descriptors, kB, objects", growth.round().tolist(), "none"),
     ]
 
 

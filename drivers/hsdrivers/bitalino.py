@@ -131,7 +131,7 @@ class Bitalino(Board):
         port.write(self.stop_command)
         port.drain()
         port.write(b"\x07")
-        if not port.expect(rb"BITalino[^\n]*\n", 1.5):
+        if not port.expect(rb"BITalino[^\n]*\n", 1.0):
             raise DriverError(f"no BITalino answers at {port.path}; is it switched on?")
         port.write(bytes([RATES_HZ.index(self.rate_hz) << 6 | 3]))
         port.drain(0.05)  # The firmware takes one command at a time.

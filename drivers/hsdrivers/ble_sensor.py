@@ -152,6 +152,7 @@ class BleSensor(Sensor):
 
     services: ClassVar[tuple[str, ...]]
     """It has at least one of these."""
+    gather_s: ClassVar[float] = GATHER_S
 
     address: str | None = None
     name: str | None = None
@@ -176,7 +177,9 @@ class BleSensor(Sensor):
 
     def tend(self, connection: Connection) -> Vitals:
         """Do what is due a few times a minute. By default, read the battery."""
-        level = connection.read(BATTERY_LEVEL) if connection.has(BATTERY_LEVEL) else b""
+        level = b""
+        with suppress(DriverError):  # Some devices tell it only when paired, and work all the same.
+            level = connection.read(BATTERY_LEVEL) if connection.has(BATTERY_LEVEL) else b""
         return Vitals(battery_pct=float(level[0]) if level else None)
 
     def connect(self, stop: Event) -> Generator[Arrival | Condition, None, None]:
@@ -196,7 +199,7 @@ class BleSensor(Sensor):
                         if readings := list(parser.parse(characteristic, data)):
                             yield Arrival(time, readings)
                     yield Arrival(packets[-1].time if packets else local_clock())
-                    sleep(GATHER_S)
+                    sleep(self.gather_s)
             finally:
                 connection.close()
 

@@ -1,5 +1,6 @@
 """The standard Bluetooth heart-rate service, as nearly every chest strap has it."""
 
+import math
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -46,11 +47,13 @@ class Measurement(NamedTuple):
 
 
 class HeartRateParser:
-    """Gives the intervals. The smoothed rate is of no use: variability cannot be had from it."""
+    """Gives the intervals. Only a device that has sent none gives its smoothed rate instead."""
 
     def __init__(self) -> None:
         self.feed = Feed("RR", INTERVALS, silence_s=5.0)
-        self.bare_packets = 0
+        self.rate_feed = Feed("HR", (Column("HR", "bpm"),), silence_s=math.inf)
+        self.has_intervals = False
+        self.bare_packets = self.blank_packets = 0
 
     def parse(self, characteristic: str, data: bytes) -> Iterator[Reading]:
         """Take the next notification."""
@@ -60,14 +63,15 @@ class HeartRateParser:
         is_worn = measured.has_contact is not False
         intervals_ms = [ms for ms in measured.intervals_ms if ms and is_worn]
         yield Samples(self.feed, np.array(intervals_ms).reshape(-1, 1))
-        self.bare_packets = 0 if intervals_ms else self.bare_packets + 1
-        if self.bare_packets == MOST_BARE_PACKETS:
-            yield Condition(
-                Link.FAILED,
-                "it sends a heart rate but no beat intervals; use a chest strap that does"
-                if measured.bpm and is_worn
-                else "it finds no heartbeat; moisten the strap and tighten it",
-            )
+        self.has_intervals |= bool(intervals_ms)
+        has_rate = bool(measured.bpm and is_worn)
+        self.bare_packets += has_rate
+        if has_rate and not self.has_intervals and self.bare_packets >= MOST_BARE_PACKETS:
+            yield Samples(self.rate_feed, np.array([[float(measured.bpm)]]))
+        is_blank = not (intervals_ms or (has_rate and not self.has_intervals))
+        self.blank_packets = self.blank_packets + 1 if is_blank else 0
+        if self.blank_packets == MOST_BARE_PACKETS:
+            yield Condition(Link.FAILED, "it finds no heartbeat; moisten the strap and tighten it")
 
 
 def start_heart_rate(connection: Connection) -> HeartRateParser:

@@ -139,6 +139,7 @@ class Muse(MultiSensor):
     model: ClassVar[str] = "Muse"
     services: ClassVar[tuple[str, ...]] = (SERVICE,)
     offers: ClassVar[tuple[str, ...]] = tuple(LAYOUTS)
+    gather_s: ClassVar[float] = 0.08  # It sends 140 packets a second, and none of them is urgent.
 
     def start(self, connection: Connection) -> MuseParser:
         """Subscribe, choose a preset and start."""

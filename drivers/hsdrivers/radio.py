@@ -92,7 +92,7 @@ class Radio:
             self._sighted.pop(wanted, None)
 
     async def survey(self, span_s: float) -> list[tuple[BLEDevice, AdvertisementData]]:
-        """List all that advertises, classic Bluetooth included."""
+        """Scan for a fixed time."""
         async with self._turn, asyncio.timeout(span_s + CALL_S):
             found = await BleakScanner.discover(
                 span_s, return_adv=True, bluez={"filters": {"Transport": "auto"}}
@@ -115,7 +115,7 @@ class Radio:
         except FAULTS as error:
             with self._guard:  # bleak's picture of BlueZ may be stale, and lasts as the loop does.
                 self._retire()
-            raise DriverError(why_unavailable(error)) from None
+            raise DriverError(_why_unavailable(error)) from None
 
     def _note(self, device: BLEDevice) -> None:
         for wanted in self._wanted:
@@ -132,7 +132,16 @@ class Radio:
             runner.run(self._closing.wait())
 
 
-def why_unavailable(error: Exception) -> str:
+def listen(span_s: float) -> list[tuple[BLEDevice, AdvertisementData]]:
+    """List all that advertises, classic Bluetooth included."""
+    with Radio.shared() as radio:
+        try:
+            return radio.submit(radio.survey(span_s)).result()
+        except FAULTS as error:
+            raise DriverError(_why_unavailable(error)) from None
+
+
+def _why_unavailable(error: Exception) -> str:
     """Say why the adapter cannot scan, and what to do."""
     reason = error.reason if isinstance(error, BleakBluetoothNotAvailableError) else None
     if reason == BleakBluetoothNotAvailableReason.POWERED_OFF:

@@ -14,8 +14,9 @@ from hsdrivers.errors import DriverError
 from hsdrivers.stamper import Counter, Counts, Floats, Stamper
 from hsdrivers.stream import Chunk, Column, Condition, Link, Stream, Vitals
 
-SILENCE_S = 3.0
-GATHER_S = 0.02
+SILENCE_S = 2.0
+SLOW_START_S = 3.0
+GATHER_S = 0.04
 """Transports let data gather this long, since the cost is per batch and not per sample."""
 PATIENCE_S = 0.2
 """The longest that a transport waits without looking at ``stop``."""
@@ -134,7 +135,7 @@ class _Session:
             if any(now - heard > feed.silence_s for feed, heard in self.heard_at.items()):
                 yield self.complaint or Condition(Link.SILENT, "it has stopped; reconnecting")
                 return
-            if not self.heard_at and now - began > SILENCE_S:
+            if not self.heard_at and now - began > SLOW_START_S:
                 if not self.complaint:
                     self.complaint = Condition(Link.SILENT, "it is connected but sends no samples")
                     yield self.complaint

@@ -137,7 +137,7 @@ class Shimmer3(SerialSensor):
 
 def _ask(port: Port, command: bytes, reply: bytes = b"") -> bytes:
     port.write(command)
-    found = port.expect(rb"\A\xfe|\xff(?!\x8a\x71)(%b)" % reply, 1.5)
+    found = port.expect(rb"\A\xfe|\xff(?!\x8a\x71)(%b)" % reply, 1.0)
     if found is None:
         raise DriverError(f"no Shimmer3 answers at {port.path}; is it on and out of its dock?")
     if found[1] is None:

@@ -21,7 +21,9 @@ HOLD_S = 1.0
 STALL_S = 0.1
 MEMORY_S = 300
 LEAST_FIT_S = 5
-EASE_S = 5.0
+DOUBT = 20
+"""A hull's slope is seldom off by more than this many jitters, over its span and its points."""
+EASE_S = 3.0
 """The time constant with which stamps move to a better line. They never step."""
 STEEPEST_EASE = 0.01
 
@@ -164,12 +166,22 @@ class Stamper:
                 earliest[-1] = position, arrived
             return
         if len(earliest) >= LEAST_FIT_S:
-            nominal_s, drift = self.counter.period_s, self.counter.drift
-            slope = _slope_beneath(earliest)
-            self._period_s = min(max(slope, nominal_s * (1 - drift)), nominal_s * (1 + drift))
+            self._period_s = self._fit_period()
         self._error_s = min((self._lag(*point) for point in earliest), default=0.0)
         earliest.append((position, arrived))
         self._second_ends = arrived + 1
+
+    def _fit_period(self) -> float:
+        """Leave the nominal period only by as much as the jitter cannot explain."""
+        points, nominal_s, drift = self._earliest, self.counter.period_s, self.counter.drift
+        slope = _slope_beneath(points)
+        if drift == math.inf:
+            return slope
+        heights = sorted(time - slope * (at - self._position) for at, time in points)
+        jitter_s = heights[len(points) // 2] - heights[0]
+        doubt = DOUBT * jitter_s / (len(points) * (points[-1][0] - points[0][0]))
+        departure = min(max(abs(slope - nominal_s) - doubt, 0.0), drift * nominal_s)
+        return nominal_s + math.copysign(departure, slope - nominal_s)
 
 
 def _slope_beneath(points: Iterable[tuple[int, float]]) -> float:

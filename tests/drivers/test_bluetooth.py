@@ -9,7 +9,7 @@ from hsdrivers.heart_rate import HeartRate
 from hsdrivers.muse import Muse
 from hsdrivers.polar import Polar
 from hsdrivers.stream import Link, Vitals
-from tests.support.bluez import Bluez, private_bus
+from tests.support.bluez import Bluez, RefusedError, private_bus
 from tests.support.devices import Tap, resources
 from tests.support.peripherals import H10, HEART, Headband, Strap, Verity, muse_uuid
 
@@ -64,8 +64,12 @@ def test_a_verity_sense_gives_pulse_acceleration_and_intervals():
         assert tap.vitals == Vitals(87, True)
 
 
-def test_a_polar_with_old_firmware_gives_intervals():
+def test_a_polar_with_old_firmware_and_a_locked_battery_level_gives_intervals():
+    def refuse(_):
+        raise RefusedError("NotPermitted", "Not paired")
+
     strap = quick_strap()
+    strap.read = refuse
     with Bluez(strap), Tap(Polar(address=strap.address)) as tap:
         assert (tap.samples("RR", 1)[1] == 250).all()
 

@@ -222,9 +222,20 @@ def test_a_muse_electrode_whose_packet_is_lost_is_unknown_and_not_zero():
     assert sorted(set(np.diff(counts) % (12 << 16))) == [1, 13]
 
 
-@pytest.mark.parametrize(("packet", "words"), [("0048", "no beat intervals"), ("0400", "moisten")])
-def test_a_strap_without_intervals_says_why_once(packet, words):
+def strap_readings(*packets):
     parser = HeartRateParser()
-    readings = [r for _ in range(30) for r in parser.parse(MEASUREMENT, bytes.fromhex(packet))]
-    [complaint] = [reading for reading in readings if isinstance(reading, Condition)]
-    assert words in complaint.detail
+    return [r for packet in packets for r in parser.parse(MEASUREMENT, bytes.fromhex(packet))]
+
+
+def test_a_strap_off_the_skin_says_so_once():
+    [complaint] = [r for r in strap_readings(*["14480003"] * 30) if isinstance(r, Condition)]
+    assert "moisten" in complaint.detail
+
+
+def test_only_a_device_without_intervals_gives_its_rate():
+    def given(*packets):
+        runs = [r for r in strap_readings(*packets) if isinstance(r, Samples) and len(r.values)]
+        return {(run.feed.type, run.values.item()) for run in runs}
+
+    assert given(*["0048"] * 30) == {("HR", 72)}
+    assert given("10480003", *["0048"] * 30) == {("RR", 750)}

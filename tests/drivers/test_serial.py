@@ -11,6 +11,8 @@ from threading import Event
 import numpy as np
 import pytest
 
+from hsdaemon.config import load_config
+from hsdaemon.errors import ConfigError
 from hsdrivers import serial_port
 from hsdrivers.bitalino import Bitalino
 from hsdrivers.cyton import Cyton
@@ -174,3 +176,22 @@ def test_a_bitalino_enables_only_wired_ports_and_keeps_their_numbers():
         Bitalino(port="-").wired(dict.fromkeys(range(4), "emg") | {4: "eda"})
     with pytest.raises(ValueError, match="no column 'A7'"):
         Bitalino(port="-").wired({"A7": "ecg"})
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ('driver = "cyton"', "port: this key is needed"),
+        ('driver = "cyton"\nport = "x"\nkinds = {}', "no such key"),
+        ('driver = "bitalino"\nport = "x"\nrate_hz = 500', "10, 100 or 1000"),
+        ('driver = "lines"\nport = "x"\nbaud = 0', "baud should be"),
+        ('driver = "cyton"\nport = "x"\nsignals = [{ kind = "ecg", column = 30 }]', "no column 30"),
+        ('driver = "polar"', "give the device's address"),
+        ('driver = "polar"\naddress = "Polar H10"', "should look like"),
+        ('driver = "muse"\nname = "Muse-1"\nstreams = ["ecg"]', "it has eeg, ppg, acc"),
+    ],
+)
+def test_a_mistake_in_the_keys_is_named_on_loading(keys, words, tmp_path):
+    (path := tmp_path / "c.toml").write_text(f"[[source]]\n{keys}")
+    with pytest.raises(ConfigError, match=words):
+        load_config(path)

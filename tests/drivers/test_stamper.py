@@ -85,3 +85,22 @@ def test_an_unknown_rate_is_measured():
     counter = Counter(1 / 100, 1, drift=math.inf)
     times, errors = stamp_errors(counter, 5, 60, ppm=-570_000, jitter_s=0.02)
     assert abs(errors[times > 30]).max() < 0.005
+
+
+@pytest.mark.parametrize("counter", [CYTON, BITALINO, POLAR, Counter(0.01, 1, drift=math.inf)])
+def test_wild_counts_and_arrivals_never_raise_or_turn_time_back(counter):
+    for seed in range(20):
+        random, stamper, stamps = np.random.default_rng(seed), Stamper(counter), [np.empty(0)]
+        count, now = 0, 100.0
+        for _ in range(500):
+            size = int(random.integers(1, 9))
+            is_wild = random.random() < 0.05
+            count += int(random.integers(-300 * (counter.wrap > 1), 300)) * counter.stride * is_wild
+            pause_s = random.choice([0, 0.3, 1.5, 40]) if random.random() < 0.03 else 0
+            now += pause_s + size * counter.stride * counter.period_s * random.uniform(0, 2)
+            first = count % counter.wrap if counter.wrap > 1 else count
+            counts = first + np.arange(size) * counter.stride
+            stamps += [ready for ready, _ in stamper.stamp(counts, np.zeros(size), now)]
+            count += size * counter.stride
+        assert (np.diff(np.concatenate(stamps)) > 0).all()
+        assert np.concatenate(stamps)[-1] < now + 5

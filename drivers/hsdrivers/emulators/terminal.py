@@ -64,10 +64,12 @@ class Emulator:
             # A killed emulator leaves its link, to a terminal that is gone or is now ours.
             if link.is_symlink() and (not link.exists() or link.samefile(self.port)):
                 link.unlink()
+            link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(self.port)
         except OSError as error:
             self._close()
-            raise DriverError(f"cannot make the link {link}: {error.strerror}") from None
+            hint = "stop the emulator that has it, or name another"
+            raise DriverError(f"cannot make the link {link}: {error.strerror}; {hint}") from None
         self.port = str(link.absolute())
 
     def _close(self) -> None:
