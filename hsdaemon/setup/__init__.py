@@ -1,0 +1,1 @@
+"""Getting from a plugged-in sensor to a configuration that works."""
