@@ -18,18 +18,18 @@ from hsdaemon.models.heads import VOICE_HEAD, Head, write_head
 
 Singles = NDArray[np.float32]
 
-VERSIONS = 8
-RIDGE = 3.0
-ITERATIONS = 40
+VERSIONS = 6
+RIDGE = 1.8
+ITERATIONS = 32
 TEMPERATURE = 8.0
 """Makes logits of the regression's outputs. It gave unseen speakers the best likelihood."""
 WEIGHTS = {READ: 0.5, MEETINGS: 1.5}
 """Of a piece of ordinary speech, against an acted neutral one."""
 UNRATED_WEIGHT = 0.05
 """Of a piece whose axes are only the mean ratings of its emotion, against a rated one."""
-STRETCH = 1.12
+STRETCH = (1.2, 1.35, 1.22)
 """Undoes the ridge's shrinkage of the axes."""
-SDS = (0.25, 0.35, 0.28)
+SDS = (0.29, 0.4, 0.29)
 """The axes' errors on unseen speakers, widened by a third because acted speech flatters."""
 UNRATED_EMOTIONS = {
     "disgust": (0.0, -0.5, 0.2),

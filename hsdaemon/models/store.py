@@ -47,6 +47,11 @@ class Model(NamedTuple):
         """Tell whether all its files are in the folder."""
         return all(os.path.isfile(models_folder() / name) for name in self.files)  # noqa: PTH113
 
+    @property
+    def has_libraries(self) -> bool:
+        """Tell whether its extra is installed."""
+        return all(map(find_spec, self.libraries))
+
     def paths(self) -> list[Path]:
         """Give its files in order, or say how to get them."""
         self.check_libraries()
@@ -59,7 +64,7 @@ class Model(NamedTuple):
 
     def check_libraries(self) -> None:
         """Name the extra to install, if it is missing."""
-        if not all(map(find_spec, self.libraries)):
+        if not self.has_libraries:
             raise ModelError(
                 f"the {self.name} model needs the {self.extra} extra: "
                 f"pip install 'hsdaemon[{self.extra}]'"

@@ -12,6 +12,8 @@ from hsdaemon.perceivers.hearing import BREAK_S, Wiring
 from hsdaemon.perceivers.utterances import HOP, RATE_HZ, Heard, Sound, Utterances
 from hsdrivers.stream import Chunk, Stream
 
+LOUDEST = 2.0**32
+
 
 class Listener(ABC):
     """A perceiver that gives a row at the start and for every hop, however the sound is cut."""
@@ -40,11 +42,9 @@ class Listener(ABC):
             self.lost += round(step_s * rate_hz)
         self.expected = media.stamps.item(-1) + media.offset_s + 1 / rate_hz
         self.taken += len(media.stamps)
-        sound = media.values[:, self.wiring.columns].mean(axis=1, dtype=np.float32)
+        sound = _mix(media.values[:, self.wiring.columns].astype(np.float32))
         if np.issubdtype(media.values.dtype, np.integer):
             sound /= np.iinfo(media.values.dtype).max
-        if not np.isfinite(sound).all():
-            sound[~np.isfinite(sound)] = 0
         yield from self._take(sound, is_last=False)
 
     def finish(self) -> Iterator[Stream | Chunk]:
@@ -73,3 +73,10 @@ class Listener(ABC):
         known, self.lost = known | {"lost": self.lost}, 0.0
         values = [known.get(column.label, math.nan) for column in self.stream.columns]
         return Chunk(self.stream.key, np.array([t]), np.array([values]))
+
+
+def _mix(columns: Sound) -> Sound:
+    columns[~(abs(columns) < LOUDEST)] = 0  # Not a number, or nothing like sound.
+    mixed: Sound = columns.mean(axis=1)
+    # A balanced microphone in a stereo socket gives two columns that cancel.
+    return columns[:, 0] if abs(mixed).max() < 0.05 * abs(columns[:, 0]).max() else mixed

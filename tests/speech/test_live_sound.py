@@ -1,3 +1,4 @@
+import os
 from contextlib import closing
 from dataclasses import dataclass
 from threading import Event
@@ -14,9 +15,9 @@ from hsdrivers.driver import Driver
 from hsdrivers.errors import DriverError
 from hsdrivers.microphone import Microphone
 from hsdrivers.stream import Chunk, Column, Stream
-from tests.support.daemon import Daemon, lsl_source
+from tests.support.daemon import Daemon, hsdaemon, lsl_source
 from tests.support.outlets import playing
-from tests.support.sound import RATE_HZ, Pulse, spoken
+from tests.support.sound import RATE_HZ, Analysed, Pulse, silence, spoken
 
 pytestmark = pytest.mark.usefixtures("models")
 
@@ -119,3 +120,22 @@ def test_sound_over_lsl_is_heard_when_declared(tmp_path):
         daemon.listen("emotion/p1/") as listener,
     ):
         assert listener.first(lambda message: message["emotion"], 90)["channels"]["voice"]["weight"]
+
+
+def test_a_recording_replays_without_sound_or_words(tmp_path):
+    source = lsl_source("Room", more='signals = [{ kind = "audio" }]')
+    settings = f"{source}[speech]\nwords = true\n[recording]\nautostart = true"
+    speech = np.append(spoken("Thank you, I love this wonderful present."), silence(1.5))
+    with (
+        playing("Room", "Sound", RATE_HZ, speech),
+        Daemon(tmp_path, settings) as daemon,
+        daemon.listen("emotion/p1/") as listener,
+    ):
+        listener.first(lambda message: message["channels"].get("words", {}).get("weight"), 120)
+    [path] = tmp_path.rglob("*.xdf")
+    assert b"wonderful" not in path.read_bytes() + daemon.log.read_bytes()
+    assert b"<type>Audio" not in path.read_bytes()
+    verified = hsdaemon("verify", path, env=os.environ | {"HSDAEMON_MODELS": str(tmp_path)})
+    assert verified.returncode == 0, verified.stdout + verified.stderr
+    assert "estimates confirmed" in verified.stdout
+    assert Analysed(path, tmp_path / "out").summary["emotion"] in EMOTIONS

@@ -9,6 +9,7 @@ from hsdaemon.affect import AXES, EMOTIONS
 from hsdaemon.analysis.analyze import analyze
 from hsdaemon.config import Config
 from tests.support.sound import RATE_HZ, Analysed, silence, spoken, write_sound
+from tests.support.xdf import Recorded, write_xdf
 
 pytestmark = pytest.mark.usefixtures("models")
 
@@ -89,6 +90,15 @@ def test_formats_rates_and_stereo_agree(hear, form):
     assert other.table("estimates").t.max() == pytest.approx(len(spoken()) / RATE_HZ, abs=0.2)
 
 
+def test_columns_that_cancel_are_still_heard(hear):
+    assert axes(hear(np.column_stack((spoken(), -spoken())))) == axes(hear(spoken(), "b.wav"))
+
+
+def test_clipping_is_pointed_out(hear):
+    assert "gain down" in hear(np.clip(20 * spoken(), -1, 1)).notes[0]
+    assert hear(spoken(), "b.wav").notes == []
+
+
 def test_readable_features_follow_the_voice(hear):
     low = hear(spoken(pitch=20, words_per_min=110)).table("features").median(numeric_only=True)
     high = hear(spoken(pitch=90, words_per_min=200)).table("features").median(numeric_only=True)
@@ -101,6 +111,16 @@ def test_the_rate_of_ticks_changes_no_feature(hear):
     shared = fast[fast.t.isin(slow.t)].reset_index(drop=True)
     assert len(shared) > 5
     assert shared.equals(slow[: len(shared)])
+
+
+def test_each_column_can_be_a_person(hear):
+    sources = [
+        {"driver": "file", "person": person, "signals": [{"kind": "audio", "column": column}]}
+        for column, person in enumerate(("host", "guest"))
+    ]
+    people = hear(np.column_stack((0 * spoken(), spoken())), source=sources).people
+    assert people["host"]["emotion"] is None
+    assert people["guest"]["emotion"] in EMOTIONS
 
 
 def test_a_file_that_is_cut_off_gives_what_it_has(tmp_path):
@@ -144,9 +164,20 @@ def test_the_base_install_names_the_extra(tmp_path):
     assert "Traceback" not in done.stderr
 
 
-def test_real_actors_on_video_are_told_apart(data, tmp_path):
-    angry, sad = (
-        Analysed(data / f"video/cremad_av/1001_DFA_{name}_XX.mp4", tmp_path / name).summary
-        for name in ("ANG", "SAD")
-    )
-    assert angry["arousal"] > sad["arousal"] + 0.1
+def test_an_actor_of_another_corpus_is_angry_and_then_neutral(data, tmp_path):
+    def heard(name):
+        (path := tmp_path / f"{name}.m4a").symlink_to(
+            data / f"video/cremad_av/1001_DFA_{name}_XX.mp4"
+        )
+        return Analysed(path, tmp_path / name).summary
+
+    angry, neutral = heard("ANG"), heard("NEU")
+    assert (angry["emotion"], neutral["emotion"]) == ("anger", "neutral")
+    assert angry["arousal"] > neutral["arousal"] + 0.1
+
+
+def test_sound_in_an_xdf_file_is_heard(tmp_path):
+    times = 1000 + np.arange(len(spoken())) / RATE_HZ
+    write_xdf(path := tmp_path / "a.xdf", Recorded("Mic", "Audio", RATE_HZ, times, spoken()))
+    rows = Analysed(path, tmp_path / "out").table("estimates").dropna(subset="emotion")
+    assert 1000 < rows.t.min() < 1001.1

@@ -28,8 +28,7 @@ def analyze(
 
     from hsdaemon.analysis.batch import analyze_all
     from hsdaemon.config import FASTEST_HZ, SLOWEST_HZ, load_config
-    from hsdaemon.models.store import fetch
-    from hsdaemon.perceivers.catalogue import file_models
+    from hsdaemon.perceivers.first_use import fetch_for_files
 
     settings = load_config(config)
     if rate is not None:
@@ -42,7 +41,7 @@ def analyze(
     if words:
         speech = settings.speech.model_copy(update={"words": True})
         settings = settings.model_copy(update={"speech": speech})
-    fetch(file_models(files, settings), console.out)
+    fetch_for_files(files, settings, console.out)
     has_failed = False
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Analysing", total=len(set(files)))
