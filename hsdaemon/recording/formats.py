@@ -15,6 +15,8 @@ from hsdaemon.errors import RecordingError
 from hsdaemon.perceivers.catalogue import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from hsdaemon.recording.tracks import Recording, Runs, Track
 
+LATEST_TIME_S = 1e12
+"""Not far beyond, one tick cannot be told from the next."""
 READERS = {
     (".xdf",): "xdf:open_xdf",
     (".csv", ".tsv", ".txt"): "text.reader:open_text",
@@ -63,7 +65,10 @@ def _naming(path: Path) -> Iterator[None]:
 
 def _named_runs(track: Track, path: Path) -> Runs:
     with _naming(path):
-        yield from track.runs()
+        for times, values in track.runs():
+            if (time := abs(times).max()) > LATEST_TIME_S:
+                raise RecordingError(f"{track.stream.name!r} has the impossible time {time:.3g} s")
+            yield times, values
 
 
 def _join_restarts(tracks: list[Track]) -> list[Track]:

@@ -51,6 +51,8 @@ SAVED = {
     "unix milliseconds": f"timestamp,ECG [mV],EDA [uS]\n{rows(lambda t: round(17e11 + t * 1e3))}",
     "other columns": f"ECG status,resp,{HEADER}"
     + "".join(f"\nok 1,left,{r}" for r in rows().split()),
+    "spelt units": f"elapsedMs,ecg_millivolts,eda_microsiemens\n{rows(lambda t: round(t * 1e3))}",
+    "comma clock": f"{HEADER}\n{clock('%Y-%m-%d %H:%M:%S.%f')}".replace(",", ";").replace(".", ","),
     "typographic minus": PLAIN.replace("-", "\u2212"),
     "numpy's header": f"# {PLAIN}",
     "R's row numbers": HEADER + "".join(f'\n"{n}",{r}' for n, r in enumerate(rows().split(), 1)),
@@ -118,6 +120,25 @@ def test_thousands_separators_beside_decimals(tmp_path, written):
     text = "t\tGSR (kOhm)\ttrigger\n" + "".join(f"{n / 4}\t{written}\t0\n" for n in range(40))
     played, _ = play(save(tmp_path, f"{text}Total\t\t7\n"))
     assert (list(played), set(played["eda"].values)) == (["eda"], {1200.5})
+
+
+@pytest.mark.parametrize("mistyped", ["150.0", "1.5", "15e40"])
+def test_one_mistyped_time_costs_only_its_row(tmp_path, mistyped):
+    played, [note] = play(save(tmp_path, PLAIN.replace("\n15.00,", f"\n{mistyped},")))
+    assert "line 1502, column 'time'" in note
+    np.testing.assert_allclose(played["ecg"].times, T[T != 15])
+
+
+def test_times_too_large_to_tick_through_are_refused(tmp_path):
+    (tmp_path / "EDA.csv").write_text("1700000000\n4\n1\n1\n")
+    (tmp_path / "tags.csv").write_text("17e40\n")
+    with pytest.raises(RecordingError, match="impossible time"):
+        play(tmp_path)
+
+
+def test_a_number_with_both_marks_settles_the_others(tmp_path):
+    text = "t (ms);PPG;GSR (kOhm)\n" + "".join(f"{20 * n};21,994;1,200.5\n" for n in range(40))
+    assert set(play(save(tmp_path, text))[0]["ppg"].values) == {21994}
 
 
 def test_time_that_starts_again_keeps_every_row(tmp_path):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.errors import RecordingError
@@ -115,7 +116,7 @@ def stamped(table: Table, places: list[int], rate_hz: float | None, *, is_beats:
             "save the times with all their digits"
         )
     back_s = BEATS_BACK_S if is_beats else BACK_S
-    return Clock(partial(_read_stamps, table, seconds, period_s, back_s), tuple(places))
+    return Clock(partial(_read_stamps, table, place, seconds, period_s, back_s), tuple(places))
 
 
 def typical_rate_hz(times: Floats) -> float:
@@ -177,13 +178,29 @@ def _read_clock(block: Block, place: int) -> Floats:
     return seconds
 
 
+def _find_strays(stamps: Floats, back_s: float) -> NDArray[np.bool_]:
+    """Find mistyped or cut stamps: far from both neighbours, or years from the rest."""
+    is_stray = np.zeros(len(stamps), bool)
+    if len(rows := np.flatnonzero(np.isfinite(stamps))) > 2:
+        known = stamps[rows]
+        before, own, after = known[:-2], known[1:-1], known[2:]
+        is_outside = (own > np.maximum(before, after) + back_s) | (
+            own < np.minimum(before, after) - back_s
+        )
+        is_stray[rows[1:-1]] = is_outside & (after >= before)
+        is_stray[rows] |= abs(known - np.median(known)) > 1000 * _DAY_S
+    return is_stray
+
+
 def _read_stamps(
-    table: Table, seconds: Callable[[Block], Floats], period_s: int, back_s: float
+    table: Table, place: int, seconds: Callable[[Block], Floats], period_s: int, back_s: float
 ) -> Timed:
     last, shift_s = -math.inf, math.nan
     for block in table.blocks():
         stamps = seconds(block)
-        rows = np.flatnonzero(np.isfinite(stamps))
+        is_stray = _find_strays(stamps, back_s)
+        block.note_unreadable(place, is_stray, "time that fits its neighbours")
+        rows = np.flatnonzero(np.isfinite(stamps) & ~is_stray)
         times = np.full(len(block), math.nan)
         if len(rows):
             stamps = stamps[rows]

@@ -82,10 +82,11 @@ def _plain(table: Table, rate_hz: float | None) -> Meaning:
     elif beats:
         clock = chained(table, beats[0])
     else:
+        likeliest = next((place for place, kind in kinds.items() if kind), min(filled, default=0))
         raise RecordingError(
             "no column is headed time, and no rate is stated. Add either, or name the rate in a "
             '[[source]] with driver = "file", such as: '
-            f'signals = [{{ kind = "ecg", column = {min(filled, default=0)}, rate_hz = 250 }}]'
+            f'signals = [{{ kind = "ecg", column = {likeliest}, rate_hz = 250 }}]'
         )
     return Meaning(name, clock, columns)
 

@@ -3,8 +3,10 @@
 import csv
 import re
 import unicodedata
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 
 from hsdaemon.engine.recognise import kind_named
 from hsdaemon.errors import RecordingError, SignalError
@@ -21,10 +23,13 @@ TIME_LABEL = re.compile(
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}((,\d{3})+(\.\d+)?|(\.\d{3})+(,\d+)?)")
 _LIKE_A_VALUE = re.compile(r"[-+\u2212(.]*\d")
 _BRACKETED = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
 _SUFFIXED = re.compile(
-    r"(.+?)(?:[ _/,]+|\s+in\s+)([munμ]?[sv]|sec(?:onds)?|msec|min|[km]?ohms?|bpm|m?g|°?[cf])",
+    r"(.+?)(?:[ _/,]+|(?-i:(?<=[a-z]{3})(?=[A-Z][a-z])))"
+    r"([munμ]?[sv]|m?sec|(?:milli|micro|nano)?(?:seconds|siemens|volts)|millis|min"
+    r"|[km]?ohms?|bpm|m?g|°?[cf])",
     re.IGNORECASE,
 )
 
@@ -66,10 +71,8 @@ def find_layout(lines: list[str]) -> Layout:
             f"line {first + 1} has more values than the header's {len(columns)}. "
             "If its numbers have decimal commas, save it with semicolons between the columns"
         )
-    numbers = [cell for row in data[:200] for cell in row if _NUMBER.fullmatch(cell)]
-    has_comma = sum("," in cell for cell in numbers) > sum("." in cell for cell in numbers)
     columns += [Column()] * (width - len(columns))
-    return Layout(separator, has_comma, lines[:first], columns)
+    return Layout(separator, _has_decimal_comma(data), lines[:first], columns)
 
 
 def _split(line: str, separator: str) -> Row:
@@ -81,8 +84,13 @@ def _split(line: str, separator: str) -> Row:
 
 def _share_of_values(lines: list[str], separator: str) -> float:
     cells = [cell for line in lines for cell in _split(line, separator) if cell]
-    values = sum(bool(_NUMBER.fullmatch(c) or (CLOCK.search(c) and "," not in c)) for c in cells)
+    values = sum(bool(_NUMBER.fullmatch(c) or _is_clock(c)) for c in cells)
     return values / max(len(cells), 1)
+
+
+def _is_clock(cell: str) -> bool:
+    """Allow a comma only as the seconds' decimal mark."""
+    return bool(CLOCK.search(cell)) and "," not in re.sub(r"(?<=:\d\d),\d+$", "", cell)
 
 
 def _numeric_places(rows: list[Row]) -> list[int]:
@@ -120,6 +128,21 @@ def _with_spoilt_rows(rows: list[Row], first: int, numeric: list[int]) -> int:
         elif len(cells) == len(numeric) and all(cells):
             return earliest if any(kind_named(c) or TIME_LABEL.search(c) for c in cells) else first
     return first
+
+
+def _has_decimal_comma(rows: list[Row]) -> bool:
+    """Let the plain cases decide, such as 0,5 and 1.234,5, and 1,234 only if there are none."""
+    plain, unsure = Counter[str](), Counter[str]()
+    for cell in chain.from_iterable(rows[:200]):
+        if not (_NUMBER.fullmatch(cell) or _GROUPED.fullmatch(cell)):
+            continue
+        marks = re.findall("[.,]", cell)
+        if len(marks) > 1:
+            plain["," if marks[0] == "." else "."] += 1
+        else:
+            (unsure if _GROUPED.fullmatch(cell) else plain).update(marks)
+    votes = plain or unsure
+    return votes[","] > votes["."]
 
 
 def _are_lone_decimals(lines: list[str]) -> bool:
