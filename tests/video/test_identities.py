@@ -95,3 +95,9 @@ def test_the_face_in_the_foreground_is_the_configured_person():
     small = cv2.resize(smiling_head(), None, fx=0.55, fy=0.55)
     tables = watch([scene((small, 100), (calm_head(), 500))] * 2)
     assert tables["p1", "face"].x_px.min() > 500
+
+
+def test_seats_outlast_a_change_of_resolution():
+    picture = scene((smiling_head(), 100), (calm_head(), 500))
+    tables = watch([picture] * 2 + [cv2.resize(picture, None, fx=2, fy=2)] * 2)
+    assert [len(seen(table)) for table in tables.values()] == [4, 4]

@@ -26,10 +26,9 @@ class Quality(NamedTuple):
 def judge(picture: Picture, mesh: Mesh, face: NDArray[Any], covered: float) -> Quality:
     """Judge a portrait, of which hands hide the share ``covered``."""
     yaw, pitch, _ = mesh.pose()
-    contrast = float(face.std()) + 1e-6
     middle = face[8:42, 8:40]
-    detail = float((face - cv2.blur(face, (3, 3)))[8:42, 8:40].std() / (middle.std() + 1e-6))
-    plainest = min(float(face[part].std()) for part in _EYES_AND_MOUTH) / contrast
+    detail = _contrast((face - cv2.blur(face, (3, 3)))[8:42, 8:40]) / _contrast(middle)
+    plainest = min(_contrast(face[part]) for part in _EYES_AND_MOUTH) / _contrast(face)
     return Quality(
         size=_ramp(mesh.box.side, 16, 48),
         sharpness=_ramp(detail, 0.06, 0.12),
@@ -44,6 +43,10 @@ def judge(picture: Picture, mesh: Mesh, face: NDArray[Any], covered: float) -> Q
             _ramp(mesh.presence, -1, 4),
         ),
     )
+
+
+def _contrast(grey: NDArray[Any]) -> float:
+    return float(cv2.meanStdDev(grey)[1].item()) + 1e-6
 
 
 def _ramp(value: float, useless: float, good: float) -> float:

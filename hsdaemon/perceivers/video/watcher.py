@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
+import cv2
 import numpy as np
 
 from hsdaemon.channels.face import Face
@@ -70,6 +71,7 @@ class Watcher:
 
     def read(self, t: float, picture: Picture) -> Iterator[Stream | Chunk]:
         """Read one frame, due or not. Faces go out before the slower work begins."""
+        picture = self._at_first_width(picture)
         self._tracker.follow(t, picture)
         seats = self.seating.seats
         if searches_first := not (seats and all(seat.track.mesh for seat in seats)):
@@ -87,6 +89,11 @@ class Watcher:
         yield from self._postures(t, picture, meshes)
         self._before = t, picture
         self.pace.rate_hz = self._rate_hz or (FEW_HZ if len(meshes) <= FEW_FACES else MANY_HZ)
+
+    def _at_first_width(self, picture: Picture) -> Picture:
+        """Keep the seats in place when a call or a reopened camera changes its resolution."""
+        scale = self._before[1].shape[1] / picture.shape[1] if self._before else 1
+        return picture if scale == 1 else cv2.resize(picture, None, fx=scale, fy=scale)
 
     def _search(self, t: float, picture: Picture) -> None:
         self._tracker.search(t, picture)
