@@ -44,7 +44,7 @@ def analyze(
     """Write a file's tables, summary and report. Earlier results stay until the new are whole."""
     unrecognised = f"{path} has no signal that is recognised"
     try:
-        with Playback(path, config) as playback:
+        with Playback(path, config, on_progress) as playback:
             if not playback.routes:
                 return Outcome(playback.notes, unrecognised)
             folder.mkdir(parents=True, exist_ok=True)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
@@ -30,7 +30,9 @@ READERS = {
 
 
 @contextmanager
-def open_recording(path: Path, config: Config) -> Iterator[Recording]:
+def open_recording(
+    path: Path, config: Config, on_preparing: Callable[[float], None] = lambda share: None
+) -> Iterator[Recording]:
     """Open a file of any format. A fault, even one met while reading on, names the file."""
     suffix = "/" if path.is_dir() else path.suffix.lower()
     reader = next((name for suffixes, name in READERS.items() if suffix in suffixes), None)
@@ -43,6 +45,8 @@ def open_recording(path: Path, config: Config) -> Iterator[Recording]:
         with _naming(path):
             opener = resolve_name(f"{__package__}.{reader}")
             recording: Recording = files.enter_context(opener(path, config))
+            for share in recording.preparing:
+                on_preparing(share)
             tracks = _join_restarts(recording.tracks)
         recording.tracks = [t._replace(runs=partial(_named_runs, t, path)) for t in tracks]
         yield recording

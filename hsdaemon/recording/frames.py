@@ -31,6 +31,11 @@ def picture_stream(container: Any) -> Any:
     return stream
 
 
+def length_s(container: Any) -> float:
+    """Give the length that a file states, or 0."""
+    return float(container.duration or 0) / av.time_base
+
+
 def decoded(container: Any, stream: Any) -> Iterator[Any]:
     """Give a stream's frames of sound or pictures, and None wherever it is damaged."""
     try:
@@ -60,8 +65,8 @@ def timed_frames(container: Any, stream: Any, notes: list[str]) -> Iterator[tupl
         yield t, frame
     if t == -step_s:
         raise RecordingError("none of its pictures can be decoded")
-    if (length_s := (container.duration or 0) / av.time_base) - t > MISSING_S + step_s:
-        notes.append(f"its pictures end after {t:.1f} of its {length_s:.1f} s; it may be cut off")
+    if (stated_s := length_s(container)) - t > MISSING_S + step_s:
+        notes.append(f"its pictures end after {t:.1f} of its {stated_s:.1f} s; it may be cut off")
     elif is_damaged:
         notes.append("some of its pictures are damaged, and were left out")
 

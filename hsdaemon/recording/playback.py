@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from operator import itemgetter
 from pathlib import Path
@@ -37,10 +37,12 @@ class Playback:
         notes: What was left out or mended. It grows while the file is played.
     """
 
-    def __init__(self, path: Path, config: Config) -> None:
+    def __init__(
+        self, path: Path, config: Config, on_preparing: Callable[[float], None] = lambda share: None
+    ) -> None:
         self.rate_hz = config.rate_hz
         with ExitStack() as files:
-            self._recording = files.enter_context(open_recording(path, config))
+            self._recording = files.enter_context(open_recording(path, config, on_preparing))
             if is_xdf(path):
                 self._recording.tracks += hear_tracks(self._recording, config)
             routed = route_tracks(self._recording, path, config)

@@ -48,6 +48,8 @@ class Recording:
     """Who took which seat and when, if the file says."""
     ends: dict[tuple[float, str], float] = field(default_factory=dict)
     """By a marker's time and text, when it ends, if the file says. It may grow like the notes."""
+    preparing: Iterable[float] = ()
+    """Slow work that must be done before the tracks are all there. It gives the share done."""
 
 
 def marker_stream(name: str) -> Stream:

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from threading import Event
@@ -50,7 +51,7 @@ def run_replay(
             if not is_same_engine(manifest):
                 notes.append("it was recorded with other code or models, so the engine starts anew")
         else:
-            playback = stack.enter_context(Playback(path, config))
+            playback = stack.enter_context(Playback(path, config, partial(_leave_on, stop)))
             items, notes = _played(path, playback), playback.notes
         daemon = Daemon(config, stack.enter_context(Publisher(config.zmq.publish)))
         for note in notes:
@@ -61,6 +62,12 @@ def run_replay(
         _Replay(daemon, bool(manifest and is_same_engine(manifest))).run(items, speed, stop)
         for note in notes[known:]:
             log.warning("%s", note)
+
+
+def _leave_on(stop: Event, _share: float) -> None:
+    """Stop cleanly while a long video is still being opened."""
+    if stop.is_set():
+        raise SystemExit(0)
 
 
 def _played(path: Path, playback: Playback) -> Iterator[Replayed]:

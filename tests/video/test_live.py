@@ -1,5 +1,10 @@
-import numpy as np
+from threading import Event
 
+import numpy as np
+import pytest
+
+from hsdaemon.config import Config
+from hsdaemon.service.replay import run_replay
 from tests.support.daemon import Daemon, hsdaemon
 from tests.support.video import MjpegCamera, calm_head, scene, smiling_head, write_video
 
@@ -31,3 +36,6 @@ def test_a_video_is_replayed(models, tmp_path):
     path = write_video(tmp_path / "a.mp4", [scene((smiling_head(), 300))] * 20, np.arange(20) / 2)
     with Daemon(tmp_path, "", "--replay", path) as daemon, daemon.listen("emotion/p1/") as p1:
         assert p1.first(lambda m: m["emotion"])["emotion"] == "happiness"
+    (stop := Event()).set()
+    with pytest.raises(SystemExit, match="0"):  # Even while the file is still being watched.
+        run_replay(path, Config(), stop)

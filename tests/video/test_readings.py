@@ -44,17 +44,21 @@ def _masked(picture):
         lambda picture: cv2.GaussianBlur(picture, (0, 0), 5),
         lambda picture: picture // 10,
         lambda picture: cv2.add(picture, (170, 170, 170, 0)),
-        lambda picture: cv2.resize(picture, None, fx=0.22, fy=0.22, interpolation=cv2.INTER_AREA),
-        lambda picture: picture[:, :250].copy(),
+        lambda picture: picture[:100],
         _masked,
     ],
-    ids=["blurred", "dark", "glaring", "tiny", "half outside", "masked"],
+    ids=["blurred", "dark", "glaring", "half outside", "masked"],
 )
 def test_a_spoilt_face_is_not_trusted(models, spoil):
     picture = clip("head_pose/male")[30]
     qualities = face([picture, picture, *[spoil(picture)] * 3]).quality.fillna(0)
     assert qualities.iloc[0] > 0.9
     assert qualities.iloc[-1] < LEAST_QUALITY
+
+
+def test_a_tiny_face_is_found_but_not_trusted(models):
+    tiny = cv2.resize(clip("head_pose/male")[30], (106, 60), interpolation=cv2.INTER_AREA)
+    assert face([tiny]).quality.item() < LEAST_QUALITY
 
 
 def test_a_hand_over_the_face_is_seen_and_lowers_its_quality(models):
