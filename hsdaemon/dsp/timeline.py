@@ -15,7 +15,8 @@ HOLD_S = 1.0
 """How long a late sample is held to see whether its sender catches up."""
 MEMORY_S = 60.0
 """The span of the running line fit."""
-LEAST_TOLERANCE_S = 0.01
+LEAST_TOLERANCE_S = 0.003
+"""A new clock correction may move stamps this far, so a smaller hole cannot be told."""
 LARGEST_VALUE = 1e18
 """No sensor gives more; such a value is a placeholder, like NaN."""
 
@@ -56,7 +57,7 @@ class Timeline(Stateful):
 
     def release(self, until: float) -> Run | None:
         """Take the next run out of the ring, looking at no stamp later than ``until``."""
-        ring = self.ring
+        ring, until = self.ring, float(until)  # An integer would compile the kernels again.
         if ring.start == ring.end or not (self.is_in_stretch or self._survey(until)):
             return None
         ring.start, verdict, times, values = _follow(

@@ -99,3 +99,8 @@ def test_heart_rate_is_back_within_15_s_of_a_gap(kind, make, gap_s):
     run = run_engine(track(kind, T[kept], make(T, BEATS)[kept], RATE_HZ))
     assert run.feature(f"{kind}.heart_rate_bpm")[20 + gap_s + 10 :] == pytest.approx(70, abs=2)
     assert (run.estimates[30].state == "no_signal") == (gap_s == 40)
+
+
+def test_one_lost_sample_is_a_gap():
+    run = run_engine(track("ecg", np.delete(T, 5000), np.delete(ECG, 5000), RATE_HZ))
+    assert [gap.value for gap in run.found("gap")] == pytest.approx([1 / RATE_HZ])
