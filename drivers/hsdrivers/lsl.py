@@ -1,9 +1,10 @@
 """Lab Streaming Layer: any stream that another program publishes."""
 
 import json
+import logging
 import math
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Container, Generator, Iterator
 from dataclasses import dataclass
 from threading import Event
 
@@ -14,9 +15,13 @@ from hsdrivers.driver import Delivery, Driver
 from hsdrivers.lsl_inlet import SETTLING_S, Inlet, InletLostError, describe, visible_streams
 from hsdrivers.stream import Condition, Link, Stream
 
+log = logging.getLogger(__name__)
+
 LOOK_EVERY_S = 0.25
 UNSEEN_SILENCE_S = 3.0
 LONGEST_SILENCE_S = 20.0
+RETRY_S = 6.0
+"""Discovery forgets an outlet in 5 s, so one that it still lists after this has not gone."""
 FAST_HZ = 1000
 GATHER_S = 0.02
 """A fast sender may push every millisecond, and waking for each costs more than all the rest."""
@@ -76,25 +81,27 @@ class _Reader:
         self.settings = settings
         self.inlets: dict[str, Inlet] = {}
         """By the outlet's unique id, the fastest first."""
-        self.dead: set[str] = set()
-        """Outlets known to be gone, which discovery still lists for a while."""
+        self.dead: dict[str, float] = {}
+        """Outlets that are lost or replaced but still listed, and when to try each again."""
+        self.missing: dict[str, float] = {}
+        """Inlets that are silent and no longer listed, and since when."""
         self.rivals: set[tuple[str, str, str]] = set()
         """Other devices that matched while ours was there. They never take its place."""
 
     def look(self) -> Iterator[Delivery]:
         """Open what has appeared and close what has gone."""
         everything = {info.uid(): info for info in visible_streams()}
-        self.dead &= everything.keys()
-        for uid, inlet in list(self.inlets.items()):
-            longest_s = LONGEST_SILENCE_S if inlet.stream.is_regular else float("inf")
-            if inlet.silence_s() > (longest_s if uid in everything else UNSEEN_SILENCE_S):
-                self.inlets.pop(uid).close()
+        now = local_clock()
+        self.dead = {uid: due for uid, due in self.dead.items() if uid in everything and due > now}
         streams = {uid: describe(info) for uid, info in everything.items() if uid not in self.dead}
         found = {uid: stream for uid, stream in streams.items() if self.settings.delivers(stream)}
+        yield from self._review(
+            everything.keys(), has_others=not found.keys() <= self.inlets.keys()
+        )
         new = self._without_rivals({uid: s for uid, s in found.items() if uid not in self.inlets})
         for uid in new:
             yield from self._open(uid, everything[uid])
-        if not self.inlets:
+        if self.inlets.keys() <= self.missing.keys():
             yield _why_not(
                 self.settings, found=list(found.values()), visible=list(streams.values())
             )
@@ -107,7 +114,7 @@ class _Reader:
                 yield from inlet.pull(timeout_s)
             except InletLostError:
                 self.inlets.pop(uid).close()
-                self.dead.add(uid)
+                self.dead[uid] = local_clock() + RETRY_S
             timeout_s = 0.0
 
     def pause_s(self) -> float:
@@ -117,6 +124,19 @@ class _Reader:
             return 0.0
         tick = (math.floor(fastest.newest * tick_hz) + 1) / tick_hz
         return min(tick - WAKING_S - local_clock(), GATHER_S)
+
+    def _review(self, listed: Container[str], *, has_others: bool) -> Iterator[Stream]:
+        """Sit out a fault of the network, since the sender keeps samples only for an open inlet."""
+        now, before, self.missing = local_clock(), self.missing, {}
+        for uid, inlet in list(self.inlets.items()):
+            if uid not in listed and inlet.silence_s() > UNSEEN_SILENCE_S:
+                self.missing[uid] = before.get(uid, now)
+                if has_others or now - self.missing[uid] > LONGEST_SILENCE_S:
+                    self.inlets.pop(uid).close()
+            elif uid in before:
+                yield inlet.stream
+            elif inlet.stream.is_regular and inlet.silence_s() > LONGEST_SILENCE_S:
+                self.inlets.pop(uid).close()
 
     def _without_rivals(self, new: dict[str, Stream]) -> list[str]:
         live = [inlet.stream for inlet in self.inlets.values() if inlet.silence_s() < 0.5]
@@ -140,12 +160,15 @@ class _Reader:
         try:
             inlet = Inlet(info)
         except InletLostError:
-            self.dead.add(uid)
+            self.dead[uid] = local_clock() + RETRY_S
             return
-        for old in [
-            old for old, other in self.inlets.items() if _clash(other.stream, inlet.stream)
-        ]:
-            self.inlets.pop(old).close()
+        for old, other in list(self.inlets.items()):
+            if _clash(other.stream, inlet.stream):
+                self.inlets.pop(old).close()
+            elif other.stream.key == inlet.stream.key and _form(other) != _form(inlet):
+                log.warning("%r is replaced by a namesake of another form", other.stream.name)
+                self.inlets.pop(old).close()
+                self.dead[old] = math.inf
         self.inlets[uid] = inlet
         self.inlets = dict(sorted(self.inlets.items(), key=lambda item: -item[1].stream.rate_hz))
         yield inlet.stream
@@ -153,6 +176,11 @@ class _Reader:
 
 def _identity(stream: Stream) -> tuple[str, str, str]:
     return stream.host, stream.source_id, stream.type
+
+
+def _form(inlet: Inlet) -> tuple[int, str]:
+    """Streams with one key are delivered as one, so their samples must look alike."""
+    return len(inlet.stream.columns), inlet.stream.format
 
 
 def _clash(one: Stream, other: Stream) -> bool:

@@ -74,8 +74,7 @@ class Inlet:
         self._is_off_clock = False
         self.newest = 0.0
         """The last sample's time on our clock."""
-        # One at a time, a last marker is not thrown away with its outlet's closing.
-        self._most = 1 if self.stream.holds_markers else max(round(self.stream.rate_hz), 64)
+        self._most = max(round(self.stream.rate_hz), 64)
 
     def silence_s(self) -> float:
         """Tell how long ago the last sample came."""
@@ -83,10 +82,12 @@ class Inlet:
 
     def pull(self, timeout_s: float) -> Iterator[Chunk]:
         """Wait for the first sample, and take all that have come with it."""
+        # Taken by itself, a last marker is not thrown away with its outlet's closing.
+        most = 1 if self.stream.holds_markers else self._most
         while True:
             try:
                 values, stamps = self._inlet.pull_chunk(
-                    timeout_s, self._most, min_samples=1, as_numpy=True
+                    timeout_s, most, min_samples=1, as_numpy=True
                 )
             except util.LostError as error:
                 raise InletLostError(str(error)) from error
@@ -106,9 +107,9 @@ class Inlet:
                 self.newest = last + offset_s
                 # Copies, since the pulled arrays are views of much larger ones.
                 yield Chunk(self._key, stamps[run].copy(), values[run].copy(), offset_s)
-            if len(stamps) < self._most or self._most == 1:
+            if len(stamps) < most:
                 return
-            timeout_s = 0.0
+            timeout_s, most = 0.0, self._most
 
     def close(self) -> None:
         """Drop the connection."""
