@@ -17,11 +17,12 @@ _LIBRARIES = ("hsdaemon", "numba", "numpy", "pylsl", "scipy")
 
 def make_manifest(config: Config, participants: dict[str, str | None]) -> dict[str, Any]:
     """Describe the daemon and who sits in its seats."""
-    return {
-        **installation(),
-        "participants": participants,
-        "config": config.model_dump(mode="json", fallback=str),
-    }
+    settings = config.model_dump(mode="json", fallback=str)
+    for source, table in zip(config.source, settings["source"], strict=True):
+        for key, value in table["device"].items():
+            if "://" in str(value):  # An address may hold a password, which a title leaves out.
+                table["device"][key] = source.device.title
+    return {**installation(), "participants": participants, "config": settings}
 
 
 def is_same_engine(manifest: dict[str, Any]) -> bool:

@@ -1,12 +1,17 @@
 """Naming recordings, as BIDS does."""
 
+import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from io import FileIO
 from itertools import count
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from hsdaemon.errors import RecordingError
+
+FILE_MODE, FOLDER_MODE = 0o660, 0o770
+"""Health data, in folders named after people, is not for every user of the machine."""
 
 
 class Naming(NamedTuple):
@@ -44,14 +49,16 @@ def create_within(folder: Path, names: Iterable[PurePath]) -> tuple[Path, FileIO
     Raises:
         RecordingError: A name leads outside the folder, or all are taken.
     """
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(FOLDER_MODE, exist_ok=True)
     for name in names:
         path = folder / name
         if not (str(name).isprintable() and folder.resolve() in path.resolve().parents):
             raise RecordingError(f"{str(name)!r} is no name of a file within {folder}")
-        path.parent.mkdir(parents=True, exist_ok=True)
+        for parent in reversed(path.parents):
+            if folder in parent.parents:
+                parent.mkdir(FOLDER_MODE, exist_ok=True)
         try:
-            return path, path.open("xb", buffering=0)
+            return path, FileIO(path, "xb", opener=partial(os.open, mode=FILE_MODE))
         except FileExistsError:
             continue
     raise RecordingError(f"{path} exists and is never overwritten; choose another run, or none")

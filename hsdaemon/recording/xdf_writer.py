@@ -101,7 +101,7 @@ class XdfWriter:
 
 
 def _shape(stream: Stream) -> tuple[object, ...]:
-    return stream.type, stream.rate_hz, stream.columns, stream.format
+    return stream.name, stream.type, stream.rate_hz, stream.columns, stream.format
 
 
 class _Writer:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from pathlib import PurePath
+from time import sleep
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -20,6 +21,8 @@ from hsdrivers.stream import Stream
 log = logging.getLogger(__name__)
 
 PATIENCE_S = 4.0
+IN_FLIGHT_S = 0.25
+"""A file is closed this late, since a marker pushed just before the command may still be coming."""
 LONGEST_MARK = 4096
 OLDEST_MARK_S = 3600.0
 
@@ -88,23 +91,44 @@ class Commands:
                 return self._seat(request)
 
     def start_recording(
-        self, naming: Naming, *, force: bool, names: Iterable[PurePath] | None = None
+        self,
+        naming: Naming,
+        *,
+        force: bool,
+        names: Iterable[PurePath] | None = None,
+        take_over: bool = False,
     ) -> Reply:
-        """Answer once the file is on disk, with all that it will lack."""
+        """Answer once the file is on disk, with all that it will lack.
+
+        With ``take_over``, a recording under way is ended instead of standing in the way.
+        """
         session = self._session
-        take = self._call(lambda: session.start_recording(naming, force=force, names=names))
+        take = self._call(
+            lambda: session.start_recording(naming, force=force, names=names, take_over=take_over)
+        )
         path = _await_opening(take)
         warnings = self._call(session.absences) + self._unrecorded()
+        name = naming.participant or ""
+        if name and not self._call(lambda: session.is_seated(name)):
+            warnings.append(
+                f"there are several seats, so {name} only names the file and nothing learned is "
+                "forgotten; seat each new participant with `hsdaemon participant`"
+            )
         for warning in warnings:
             log.warning("%s", warning)
         return {"path": path, "warnings": warnings + self._alarms()}
 
     def stop_recording(self) -> Reply:
         """Answer once the file is whole and synced."""
+        sleep(IN_FLIGHT_S)
         if not (take := self._call(self._session.recorder.stop)):
             raise CommandError("\n".join(["nothing is being recorded", *self._alarms()]))
         duration_s = local_clock() - take.began_at
         return {"path": _await_end(take), "duration_s": duration_s, "warnings": self._alarms()}
+
+    def participants(self) -> list[str]:
+        """List those in the seats who are named."""
+        return self._call(lambda: self._session.participants)
 
     def raise_alarm(self, text: str) -> None:
         """Show in ``status/`` why a recording did not start, until one does."""
@@ -119,6 +143,7 @@ class Commands:
         return {"t": t, "warnings": warnings}
 
     def _seat(self, request: _Participant) -> Reply:
+        sleep(IN_FLIGHT_S)
         person, closed = self._call(lambda: self._session.seat(request.person, request.participant))
         reply: Reply = {"person": person, "closed": None, "path": None}
         warnings = []
@@ -136,7 +161,7 @@ class Commands:
         from hsdrivers.lsl_inlet import survey  # A daemon without LSL sources need not load LSL.
 
         keeps_media = self._session.config.recording.raw_media
-        opened = self._call(lambda: list(self._session.recorder.streams.values()))
+        opened = self._call(self._session.recorder.streams.present)
         recorded = [stream for stream, _ in opened if keeps_media or not stream.holds_media]
         return sorted(
             f"the LSL stream {s.name!r} (type {s.type!r}, on {s.host}) is visible but not recorded"

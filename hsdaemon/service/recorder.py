@@ -12,6 +12,7 @@ from hsdaemon.errors import CommandError, ConfigError
 from hsdaemon.recording.journal import Opened
 from hsdaemon.recording.manifest import installation
 from hsdaemon.service.disk import DiskWatch
+from hsdaemon.service.streams import Streams
 from hsdaemon.service.take import Take
 from hsdrivers.clock import local_clock
 
@@ -26,13 +27,12 @@ class Recorder:
 
     Attributes:
         take: The recording under way.
-        streams: All that have been opened, by the key that chunks use.
         refusal: Why a start failed whose sender cannot be told.
     """
 
     def __init__(self, config: Config, engine: Engine) -> None:
         self.take: Take | None = None
-        self.streams: dict[str, Opened] = {}
+        self.streams = Streams()
         self.refusal = ""
         self._config, self._engine = config, engine
         self._past: list[Take] = []
@@ -61,7 +61,8 @@ class Recorder:
 
     def open(self, opened: Opened) -> None:
         """Note a stream, for this recording and later ones."""
-        self.streams[opened.route.stream] = opened
+        self.streams.opened[opened.route.stream] = opened
+        self.streams.gone.discard(opened.route.stream)
         if self.take:
             self.take.add_stream(opened)
 

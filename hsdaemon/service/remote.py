@@ -81,6 +81,7 @@ class _Server(ThreadingTCPServer):
         self._settings, self._commands = settings, commands
         self._options: dict[str, str] = {}
         """As in LabRecorder, they outlast the connection that set them."""
+        self._started_with: dict[str, str] | None = None
         self._lock = Lock()
         self.places = BoundedSemaphore(MOST_CLIENTS)
         host = "0.0.0.0" if settings.remote_hosts else "127.0.0.1"
@@ -98,6 +99,7 @@ class _Server(ThreadingTCPServer):
             if line == "start":
                 self._start()
             elif line == "stop":
+                self._started_with = None
                 try:
                     self._commands.stop_recording()
                 except HsdaemonError as error:
@@ -110,11 +112,15 @@ class _Server(ThreadingTCPServer):
                 log.warning("the remote command %r is unknown", line[:80])
 
     def _start(self) -> None:
-        options = self._options
-        naming = Naming(options.get("participant") or None)
-        names = file_names(options, self._settings.directory)
+        """A script cannot be refused, so its data must not run on into another's file."""
+        naming = Naming(self._options.get("participant") or None)
         try:
-            self._commands.start_recording(naming, force=True, names=names)
+            seated = "+".join(name.removeprefix("sub-") for name in self._commands.participants())
+            options = self._options | {"participant": naming.participant or seated}
+            names = file_names(options, self._settings.directory)
+            is_new = options != self._started_with
+            self._commands.start_recording(naming, force=True, names=names, take_over=is_new)
+            self._started_with = options
         except HsdaemonError as error:  # The protocol has no way to say so.
             self._commands.raise_alarm(f"a remote start failed: {error}")
 

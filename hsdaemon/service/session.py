@@ -1,12 +1,14 @@
 """What the live daemon does with each delivery and each command, on the engine's thread."""
 
 import logging
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
 
+from hsdaemon.channels.perceived import person_of
 from hsdaemon.engine.inputs import ROOM, Seat, Tick
 from hsdaemon.engine.router import Router
 from hsdaemon.errors import CommandError
@@ -38,13 +40,24 @@ class Session:
             daemon.feed(Seat(person))
         self._router = Router(sources)
         self._pacer = Pacer(people, self.config.rate_hz, local_clock())
+        self._configured = [person for person in people if person != ROOM]
+        self._streams = recorder.streams
         self._media: set[str] = set()
+        self._perceived: set[str] = set()
+        self._changed_at: dict[str, float] = {}
+        """When each seat last changed hands."""
         self._naming = Naming()
 
     @property
     def seats(self) -> list[str]:
         """List the people. A camera may bring more."""
         return [person for person in self.daemon.engine.people if person != ROOM]
+
+    @property
+    def participants(self) -> list[str]:
+        """List those in the seats who are named."""
+        people = self.daemon.engine.people
+        return [name for seat in self.seats if (name := people[seat].participant)]
 
     def keep_time(self, now: float) -> float:
         """Fire the ticks and do the chores that are due, and tell when more will be."""
@@ -60,18 +73,22 @@ class Session:
         source, now = self.daemon.sources[number], local_clock()
         match delivery:
             case Chunk(stream, stamps, values, offset_s):
-                key = f"{number}/{stream}"
+                key = self._streams.keys[number, stream]
+                if key in self._streams.gone:
+                    self.recorder.open(self._streams.opened[key])
                 chunk = Chunk(key, stamps, values, offset_s)
                 if key not in self._media:
-                    self._append(chunk)
                     person = self.daemon.engine.routes[key].person
+                    self._append(self._since_seated(chunk) if key in self._perceived else chunk)
                     if tick := self._pacer.on_data(person, stamps.item(-1) + offset_s, now):
                         self._tick(tick, now)
                 elif self.recorder.take:
                     self.recorder.take.add_media(chunk)
                 source.streams[key].hear(len(stamps), now)
             case Stream():
-                key = f"{number}/{delivery.key}"
+                if source.driver == "lsl":  # Only there can one source meet several devices.
+                    self._vacate(self._streams.inherit(number, delivery))
+                key = self._streams.key_for(number, delivery)
                 route, problems = self._router.route(key, delivery, number)
                 self._pacer.add(route.person, now)
                 self._open(Opened(delivery, route))
@@ -80,6 +97,7 @@ class Session:
                 source.vitals = delivery
             case _:
                 source.condition = delivery
+                self._streams.lose(number)
 
     def absences(self) -> list[str]:
         """Name each source that is not delivering, and why."""
@@ -90,33 +108,43 @@ class Session:
         ]
 
     def start_recording(
-        self, naming: Naming, *, force: bool, names: Iterable[PurePath] | None = None
+        self,
+        naming: Naming,
+        *,
+        force: bool,
+        names: Iterable[PurePath] | None = None,
+        take_over: bool = False,
     ) -> Take:
         """Begin a file. Where there is one seat, a participant named here takes it."""
+        if take_over:
+            self.recorder.stop()
         self.recorder.check_idle()
         if not force and (absences := self.absences()):
             raise CommandError("\n".join([*absences, "nothing is recorded, unless you force it"]))
-        people = self.daemon.engine.people
-        if naming.participant and len(self.seats) == 1:
-            seated = people[self.seats[0]].participant or ""
-            if seated.removeprefix("sub-") != naming.participant.removeprefix("sub-"):
-                self._seat(Seat(self.seats[0], naming.participant))
+        if naming.participant and not self.is_seated(naming.participant) and self._only_seat():
+            self._seat_alone(naming.participant)
         self._naming = naming
-        seated_now = [people[seat].participant for seat in self.seats]
-        return self.recorder.start(names or naming.paths(seated_now))
+        return self.recorder.start(names or naming.paths(self.participants))
+
+    def is_seated(self, participant: str) -> bool:
+        """Tell whether a participant has a seat, with or without ``sub-`` before the name."""
+        seated = (name.removeprefix("sub-") for name in self.participants)
+        return participant.removeprefix("sub-") in seated
 
     def seat(self, person: str | None, participant: str | None) -> tuple[str, Take | None]:
         """Give a seat to a participant. Also give the recording that this ends.
 
         Those in other seats must not lose their data, so for them a new file begins at once.
         """
-        if person is None and len(self.seats) == 1:
-            person = self.seats[0]
-        if person not in self.seats:
+        is_alone = person is None or self.seats == [person]
+        if (person := person or self._only_seat()) not in self.seats:
             raise CommandError(f"say which person's seat it is: {', '.join(self.seats) or 'none'}")
         closed = self.recorder.stop()
-        self._seat(Seat(person, participant))
-        if self.config.recording.autostart or (closed and len(self.seats) > 1):
+        if is_alone:
+            self._seat_alone(participant)
+        else:
+            self._seat(Seat(person, participant))
+        if self.config.recording.autostart or (closed and not is_alone):
             self.start_recording(self._naming._replace(participant=None, run=None), force=True)
         return person, closed
 
@@ -125,24 +153,56 @@ class Session:
         if person not in (ROOM, *self.seats):
             raise CommandError(f"there is no {person!r} among {', '.join([*self.seats, ROOM])}")
         key = f"marks/{person}"
-        if key not in self.recorder.streams:
+        if key not in self._streams.opened:
             stream = MARKS if person == ROOM else replace(MARKS, name=f"{person}.marks")
             self._open(Opened(stream, self._router.route(key, stream, None, person=person)[0]))
         self._append(Chunk(key, np.array([t]), np.array([[text]], object)))
         if person not in self._pacer.next:
             self._tick(Tick(t, person), t)
 
+    def _only_seat(self) -> str | None:
+        """A passer-by whom a camera has seen does not make a second seat, unless named."""
+        people = self.daemon.engine.people
+        seats = [s for s in self.seats if s in self._configured or people[s].participant]
+        return seats[0] if len(seats) == 1 else None
+
+    def _seat_alone(self, participant: str | None) -> None:
+        only = self._only_seat()
+        for seat in self.seats:
+            self._seat(Seat(seat, participant if seat == only else None))
+
     def _seat(self, seat: Seat) -> None:
+        self._changed_at[seat.person] = local_clock()
         self.daemon.feed(seat)
         log.info("%s is now %s", seat.person, seat.participant or "unnamed")
 
+    def _since_seated(self, chunk: Chunk) -> Chunk:
+        """Leave out the last participant's rows: a perceiver may be many seconds behind."""
+        stream, route = self._streams.opened[chunk.stream]
+        began, labels = chunk.stamps + chunk.offset_s, [column.label for column in stream.columns]
+        if "since_s" in labels:  # A row of speech tells of a whole utterance.
+            began -= np.nan_to_num(chunk.values[:, labels.index("since_s")])
+        is_own = began >= self._changed_at.get(route.person, -math.inf)
+        return chunk._replace(stamps=chunk.stamps[is_own], values=chunk.values[is_own])
+
+    def _vacate(self, key: str | None) -> None:
+        """Another device gets the last one's channel names, and nothing that they learned."""
+        if key:
+            self.daemon.feed(self.daemon.engine.routes[key]._replace(signals=()))
+            if take := self.recorder.take:
+                take.restate()
+
     def _open(self, opened: Opened) -> None:
+        if person_of(opened.stream):
+            self._perceived.add(opened.route.stream)
         if opened.stream.holds_media:
             self._media.add(opened.route.stream)
         self.daemon.feed(opened.route)
         self.recorder.open(opened)
 
     def _append(self, chunk: Chunk) -> None:
+        if not len(chunk.stamps):
+            return
         if take := self.recorder.take:
             take.add_chunk(chunk)
         self.daemon.feed(chunk)

@@ -14,6 +14,7 @@ from hsdaemon.recording.manifest import make_manifest
 from hsdaemon.recording.names import numbered
 from hsdaemon.recording.xdf_writer import Item, Ticked, XdfWriter
 from hsdaemon.service.spool import Spool
+from hsdaemon.service.streams import Streams
 from hsdrivers.clock import local_clock
 from hsdrivers.stream import Chunk, Stream
 
@@ -29,7 +30,7 @@ class Take:
     """
 
     def __init__(
-        self, config: Config, names: Iterable[PurePath], engine: Engine, streams: dict[str, Opened]
+        self, config: Config, names: Iterable[PurePath], engine: Engine, streams: Streams
     ) -> None:
         self.began_at, self.lost = local_clock(), 0
         self._config, self._engine, self._streams = config, engine, streams
@@ -66,6 +67,11 @@ class Take:
             self.spool.add(Ticked(estimate, features), _TICK_BYTES)
         self._has_room()
 
+    def restate(self) -> None:
+        """Note a change of the engine's state that no input explains."""
+        if self._missed is None:
+            self._snapshot(0)
+
     def add_media(self, chunk: Chunk) -> None:
         """Store sound or pictures, if the configuration asks."""
         if not self._config.recording.raw_media:
@@ -99,7 +105,7 @@ class Take:
     def _snapshot(self, lost: int) -> None:
         self._missed, engine = None, self._engine
         self.spool.add(Snapshot(engine.save(), engine.smoothing_s, self._seated(), lost), 1)
-        for opened in self._streams.values():
+        for opened in self._streams.present():
             if not opened.stream.holds_media:
                 self.spool.add(opened, _CHUNK_BYTES)
 
@@ -109,7 +115,7 @@ class Take:
     def _open_media(self, key: str) -> Spool:
         from hsdaemon.recording.raw_media import MediaWriter  # Loaded already, by the recorder.
 
-        stream, route = self._streams[key]
+        stream, route = self._streams.opened[key]
         writer = MediaWriter(stream)
         names = self._media_names(route.person, stream, writer.suffix)
         self._media[key] = spool = Spool(self._config.recording.directory, names, writer)
