@@ -32,8 +32,8 @@ class StreamHealth:
         self.heard_at = now
 
     def is_silent(self, now: float) -> bool:
-        """Markers may be silent for as long as they like, and so may the face of one who left."""
-        if self.stream.type in ("Face", "Posture"):
+        """Markers may be silent at will, a face when it has left, and words while transcribed."""
+        if self.stream.type in ("Face", "Posture", "Words"):
             return False
         period_s = 1 / self.stream.rate_hz if self.stream.rate_hz else 1.0
         return not self.stream.holds_markers and now - self.heard_at > SILENT_S + 2 * period_s
