@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 MAX_COLUMNS = 4096
 MAX_RATE_HZ = 400_000
+FRAME_COLUMNS = 16
+"""An LSL stream of type Video with no more numbers than this tells of frames, and holds none."""
 
 _ADDRESS = re.compile("([0-9a-f]{2}:){5}[0-9a-f]{2}", re.IGNORECASE)
 _MARKER_TYPE = re.compile("(marker|event|trigger|stim)s?", re.IGNORECASE)
@@ -55,7 +57,8 @@ class Stream:
     @property
     def holds_media(self) -> bool:
         """Tell whether the samples are sound or pictures, which are private."""
-        return self.type.lower() in ("audio", "video")
+        is_narrow = self.header and self.format != "string" and len(self.columns) <= FRAME_COLUMNS
+        return self.type.lower() in (("audio",) if is_narrow else ("audio", "video"))
 
     @property
     def is_regular(self) -> bool:

@@ -4,9 +4,11 @@ import csv
 import json
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import av
 import numpy as np
+import pylsl
 import pytest
 import pyxdf
 
@@ -161,6 +163,15 @@ def test_sound_and_pictures_are_stored_only_if_asked_and_then_beside_it(tmp_path
         times, frames = decode(path.with_name(f"{path.stem}_p1_Cam.mkv"))
         np.testing.assert_allclose(times, picture_times, rtol=0, atol=0.001)
         np.testing.assert_allclose(frames[2].to_ndarray(format="rgb24"), pictures[2], atol=4)
+
+
+def test_a_video_recorders_frame_numbers_are_kept(tmp_path):
+    info = pylsl.StreamInfo("Frames", "Video", 1, 30, "int32", "camera")
+    frames = Stream.from_header(ElementTree.fromstring(info.as_xml()))
+    with scripted(tmp_path, frames, source={"signals": []}) as script:
+        path = script.start()
+        script.play(frames, START + np.arange(9) / 30, np.arange(9))
+    assert load(path)["Frames"]["time_series"][:, 0].tolist() == list(range(9))
 
 
 def decode(path):
