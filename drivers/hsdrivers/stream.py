@@ -15,6 +15,8 @@ FRAME_COLUMNS = 16
 """An LSL stream of type Video with no more numbers than this tells of frames, and holds none."""
 
 _ADDRESS = re.compile("([0-9a-f]{2}:){5}[0-9a-f]{2}", re.IGNORECASE)
+_SOUND = re.compile("audio(raw)?|sound|mic(rophone)?", re.IGNORECASE)
+_PICTURES = re.compile("video(raw|compressed)?", re.IGNORECASE)
 _MARKER_TYPE = re.compile("(marker|event|trigger|stim)s?", re.IGNORECASE)
 
 
@@ -58,7 +60,9 @@ class Stream:
     def holds_media(self) -> bool:
         """Tell whether the samples are sound or pictures, which are private."""
         is_narrow = self.header and self.format != "string" and len(self.columns) <= FRAME_COLUMNS
-        return self.type.lower() in (("audio",) if is_narrow else ("audio", "video"))
+        return bool(
+            _SOUND.fullmatch(self.type) or (_PICTURES.fullmatch(self.type) and not is_narrow)
+        )
 
     @property
     def is_regular(self) -> bool:
