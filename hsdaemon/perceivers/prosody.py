@@ -14,7 +14,7 @@ from hsdaemon.channels.voice import MFCC
 from hsdaemon.perceivers.utterances import RATE_HZ, Sound
 
 LOWEST_HZ, HIGHEST_HZ = 60, 600
-FRAME, STEP = 768, 256
+FRAME, STEP = 640, 384
 LONGEST_PERIOD = math.ceil(RATE_HZ / LOWEST_HZ) + 1
 WINDOW_S = 3.0
 VOICED = 0.6
@@ -42,14 +42,15 @@ class Prosody:
         if is_voiced.sum() >= 3:
             # A syllable is a voiced peak of loudness (de Jong and Wempe, 2009).
             least_db = level_db.max() - SYLLABLE_RANGE_DB
-            peaks = find_peaks(level_db, least_db, distance=6, prominence=SYLLABLE_DIP_DB)[0]
-            low, middle, high = np.percentile(pitch_hz[is_voiced], (25, 50, 75)).tolist()
+            peaks = find_peaks(level_db, least_db, distance=4, prominence=SYLLABLE_DIP_DB)[0]
+            ranked = sorted(pitch_hz[is_voiced].tolist())
+            low, middle, high = (ranked[len(ranked) * quarter // 4] for quarter in (1, 2, 3))
             share = min(periodicity[is_voiced].mean(), 0.9999)
             features |= {
                 "pitch_hz": middle,
                 "pitch_spread_st": 12 * math.log2(high / low),
                 "harmonicity_db": 10 * math.log10(share / (1 - share)),
-                "syllables_per_s": is_voiced[peaks].sum() / (len(power) * STEP / RATE_HZ),
+                "syllables_per_s": int(is_voiced[peaks].sum()) / (len(power) * STEP / RATE_HZ),
             }
         return features
 

@@ -41,7 +41,7 @@ class VoicePerceiver(Listener):
         block = utterance[max(edges[1] - OVERLAP, 0) :]
         mel = log_mel(levelled(block))
         encoding = encode(mel)
-        vector = pool(*(earlier for _, earlier in self.closed[-1:]), encoding)
+        vector = pool(encoding, self.closed[-1][1] if self.closed else None)
         if len(block) >= BLOCK:
             self.closed = [*self.closed[-1:], (len(utterance), encoding)]
         scores = score_voice(vector, self.head)
@@ -66,4 +66,5 @@ def score_voice(vectors: NDArray[np.float32], head: heads.Head) -> NDArray[np.fl
 
 
 def _clipped_share(sound: Sound) -> float:
-    return float(np.mean(abs(sound) > CLIPPED * abs(sound).max()))
+    sizes = abs(sound)
+    return int(np.count_nonzero(sizes > CLIPPED * sizes.max())) / len(sound)

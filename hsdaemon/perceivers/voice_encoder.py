@@ -1,6 +1,7 @@
 """How a stretch of speech sounds to the first layers of Whisper's encoder."""
 
 from functools import cache
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ LEVEL = 0.05
 RANGE_BELS = 8
 
 _TAPER = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
-_BANDS = mel_filters(sr=RATE_HZ, n_fft=WINDOW, n_mels=80).T
+_BANDS = mel_filters(sr=RATE_HZ, n_fft=WINDOW, n_mels=80).T.copy()
 
 
 def levelled(sound: Sound) -> Sound:
@@ -32,32 +33,42 @@ def log_mel(sound: Sound) -> NDArray[np.float32]:
     """Give Whisper's input, of shape (frames, 80), with an even number of frames."""
     padded = np.pad(sound[: len(sound) // (2 * STEP) * 2 * STEP], WINDOW // 2, "reflect")
     spectra = rfft(sliding_window_view(padded, WINDOW)[::STEP][:-1] * _TAPER)
-    bels = np.log10(np.maximum(abs(spectra) ** 2 @ _BANDS, 1e-10))
+    bels = np.log10(np.maximum((spectra.real**2 + spectra.imag**2) @ _BANDS, 1e-10))
     scaled: NDArray[np.float32] = np.maximum(bels, bels.max() - RANGE_BELS) / 4 + 1
     return scaled
 
 
 class Encoding(NamedTuple):
-    """What the encoder makes of a stretch of speech."""
+    """Sums over the frames of a stretch of speech, so that stretches can be joined cheaply."""
 
-    states: NDArray[np.float32]
-    """Of shape (layers, frames, width)."""
-    units: NDArray[np.float32]
-    """The mean activity of the layers' hidden units."""
+    frames: int
+    states: NDArray[np.float64]
+    squares: NDArray[np.float64]
+    timed: NDArray[np.float64]
+    """Of each state times the number of its frame."""
+    units: NDArray[np.float64]
 
 
 def encode(mel: NDArray[np.float32]) -> Encoding:
     """Run the encoder."""
-    return Encoding(*encoder().run(None, {"mel": mel[None]}))
-
-
-def pool(*parts: Encoding) -> NDArray[np.float32]:
-    """Make one vector of successive stretches: states' mean, spread and trend, and units."""
-    states = np.concatenate([part.states for part in parts], axis=1)
+    states, units = encoder().run(None, {"mel": mel[None]})
     frames = states.shape[1]
-    units = np.sum([part.units * (part.states.shape[1] / frames) for part in parts], axis=0)
-    trend = np.linspace(-1, 1, frames, dtype=np.float32) @ states / frames
-    return np.concatenate((states.mean(axis=1), states.std(axis=1), trend, units), axis=None)
+    factors = np.stack((np.ones(frames), np.arange(frames)), dtype=np.float32)
+    plain, timed = (factors @ states).astype(float).swapaxes(0, 1)
+    squares = np.einsum("lfw,lfw->lw", states, states).astype(float)
+    return Encoding(frames, plain, squares, timed, frames * units)
+
+
+def pool(last: Encoding, earlier: Encoding | None = None) -> NDArray[np.float32]:
+    """Make one vector of the states' mean, spread and trend, and the hidden units' mean."""
+    if earlier:
+        last = last._replace(timed=last.timed + earlier.frames * last.states)
+        last = Encoding(*map(add, earlier, last))
+    mean = last.states / last.frames
+    spread = np.sqrt(np.maximum(last.squares / last.frames - mean**2, 0))
+    trend = 2 * last.timed / last.frames / (last.frames - 1) - mean
+    parts = mean, spread, trend, last.units / last.frames
+    return np.concatenate(parts, axis=None, dtype=np.float32)
 
 
 @cache

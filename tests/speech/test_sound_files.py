@@ -8,6 +8,7 @@ import soundfile
 from hsdaemon.affect import AXES, EMOTIONS
 from hsdaemon.analysis.analyze import analyze
 from hsdaemon.config import Config
+from hsdaemon.perceivers.prosody import Prosody
 from tests.support.sound import RATE_HZ, Analysed, silence, spoken, write_sound
 from tests.support.xdf import Recorded, write_xdf
 
@@ -104,6 +105,16 @@ def test_readable_features_follow_the_voice(hear):
     high = hear(spoken(pitch=90, words_per_min=200)).table("features").median(numeric_only=True)
     assert 60 < low["voice.pitch_hz"] < 100 < high["voice.pitch_hz"] < 200
     assert 1.5 < low["voice.syllables_per_s"] < high["voice.syllables_per_s"] < 7
+
+
+@pytest.mark.parametrize("pitch_hz", [70, 220, 520])
+def test_pitch_and_rate_of_a_known_buzz(pitch_hz):
+    t = np.arange(2 * RATE_HZ) / RATE_HZ
+    buzz = sum(np.sin(2 * np.pi * pitch_hz * k * t) / k for k in range(1, 9))
+    found = Prosody().measure((buzz * (1.1 + np.sin(2 * np.pi * 5 * t))).astype(np.float32))
+    assert found["pitch_hz"] == pytest.approx(pitch_hz, rel=0.01)
+    assert found["syllables_per_s"] == pytest.approx(5, abs=0.3)
+    assert found["harmonicity_db"] > 12
 
 
 def test_the_rate_of_ticks_changes_no_feature(hear):
