@@ -163,22 +163,18 @@ def _frames(container: Any, notes: list[str]) -> Iterator[Any]:
     """Give frames in the stream's first form, even if it changes, and skip any that are damaged."""
     import av
 
+    from hsdaemon.recording.frames import decoded
+
     audio = container.streams.audio[0]
     convert = partial(av.AudioResampler, "fltp", audio.layout, audio.rate)
     form, converter, is_damaged = None, convert(), False
-    try:
-        for packet in container.demux(audio):
-            try:
-                frames = packet.decode()
-            except av.FFmpegError:
-                is_damaged = True
-                continue
-            for frame in frames:
-                if form != (form := (frame.format.name, frame.layout.name, frame.rate)):
-                    converter = convert()
-                yield from converter.resample(frame)
-    except av.FFmpegError:
-        is_damaged = True
+    for frame in decoded(container, audio):
+        if frame is None:
+            is_damaged = True
+            continue
+        if form != (form := (frame.format.name, frame.layout.name, frame.rate)):
+            converter = convert()
+        yield from converter.resample(frame)
     note = "some of its sound is damaged or cut off, and was left out"
     if is_damaged and note not in notes:
         notes.append(note)
