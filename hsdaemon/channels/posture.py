@@ -17,7 +17,7 @@ MOVEMENT_S = 2.0
 RESTING_MOVEMENT = 0.03
 RESTING_OPENNESS = 1.35
 """Elbows and wrists, in shoulder widths apart, with the arms hanging."""
-SILENT_AFTER_S = 2.5
+SILENT_AFTER_S = 2.8
 
 
 class Posture(PerceivedChannel):

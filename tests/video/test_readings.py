@@ -70,7 +70,7 @@ def test_a_hand_over_the_face_is_seen_and_lowers_its_quality(models):
 def test_signing_is_movement_and_hands_before_the_chest_close_the_posture(models):
     frames = clip("upper_body/again")
     signing = watch(frames, 30, posture=True)["p1", "posture"]
-    still = watch([frames[0]] * 12, posture=True)["p1", "posture"]
+    still = watch([frames[0]] * 17, posture=True)["p1", "posture"]
     assert signing.movement_share.max() > 0.08
     assert still.movement_share.max() == 0
     assert signing.openness_ratio.min() < still.openness_ratio.min() - 0.2

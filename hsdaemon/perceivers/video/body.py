@@ -9,7 +9,7 @@ import numpy as np
 from hsdaemon.perceivers.video.downloads import BODY
 from hsdaemon.perceivers.video.mesh import Mesh
 from hsdaemon.perceivers.video.networks import Detector, Network
-from hsdaemon.perceivers.video.regions import Picture, Points, Region, direction, share_inside
+from hsdaemon.perceivers.video.regions import Picture, Points, Region, are_inside, direction
 
 NOSE, SHOULDERS, ELBOWS, WRISTS = 0, [12, 11], [14, 13], [16, 15]
 """The person's right, then left."""
@@ -68,7 +68,7 @@ class BodyReader:
         marks = flat.reshape(-1, 5)[:33]
         joints = region.place(marks[:, :2], self._pose.pixels)
         is_theirs = presence.item() > 0.5 and _distances(joints, face)[NOSE] < 0.6 * face.side
-        is_inside = np.array([share_inside(joint[None], picture) > 0 for joint in joints])
+        is_inside = are_inside(joints, picture)
         joints[~(is_theirs & is_inside & (marks[:, 3:] > 0).all(axis=1))] = math.nan
         return joints
 

@@ -42,7 +42,8 @@ class Mesh(NamedTuple):
     def pose(self) -> tuple[float, float, float]:
         """Give yaw (to the picture's right), pitch (up) and tilt (clockwise), in degrees."""
         across = (self.points[_LEFT_SIDE] - self.points[_RIGHT_SIDE]).sum(axis=0)
-        x, y, z = np.cross(self.points[CHIN] - self.points[FOREHEAD], across)
+        (a, b, c), (d, e, f) = (self.points[CHIN] - self.points[FOREHEAD]).tolist(), across.tolist()
+        x, y, z = b * f - c * e, c * d - a * f, a * e - b * d  # np.cross takes ten times as long.
         cos, sin = math.cos(self.box.turn), math.sin(self.box.turn)
         right, down = x * cos + y * sin, y * cos - x * sin
         yaw, pitch = math.atan2(right, -z), math.atan2(-down, math.hypot(right, z))
@@ -63,9 +64,10 @@ class MeshReader:
 
     def read(self, picture: Picture, box: Region) -> Mesh:
         """Fit landmarks to whatever is in a box."""
-        flat, presence = self._landmarks.look(picture, region := box.moved(scale=MARGIN))
-        points = region.place(flat.reshape(-1, 3), self._landmarks.pixels)
-        low, high = points[:, :2].min(axis=0), points[:, :2].max(axis=0)
+        marks, presence = self._landmarks.look(picture, region := box.moved(scale=MARGIN))
+        points = region.place(marks.reshape(-1, 3), self._landmarks.pixels)
+        flat = points[:, :2].T.copy()
+        low, high = flat.min(axis=1), flat.max(axis=1)
         x, y = ((low + high) / 2).tolist()
         turn = direction(*points[list(EYE_CORNERS)])
         return Mesh(points, Region(x, y, float((high - low).max()), turn), presence.item())

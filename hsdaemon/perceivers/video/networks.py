@@ -35,22 +35,27 @@ class Network:
         (first,) = self._interpreter.get_input_details()
         self._input, self.pixels = first["index"], int(first["shape"][1])
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()[:2]]
-        self._black = np.float32(black)
+        self._view, self._black = self._interpreter.tensor(self._input), black
 
     def run(self, values: NDArray[np.float32]) -> list[NDArray[Any]]:
         """Give the first two outputs, flat."""
         self._interpreter.set_tensor(self._input, values[None])
-        self._interpreter.invoke()
-        return [self._interpreter.get_tensor(index).ravel() for index in self._outputs]
+        return self._invoke()
 
     def look(
         self, picture: Picture, region: Region, border: int = cv2.BORDER_REPLICATE
     ) -> list[NDArray[Any]]:
         """Run on a region of a picture."""
-        values = region.cut(picture, self.pixels, border).astype(np.float32)
-        values *= (1 - self._black) / 255
-        values += self._black
-        return self.run(values)
+        cut = region.cut(picture, self.pixels, border)
+        # One pass, straight into the network's own memory, which may not be held while it runs.
+        cv2.addWeighted(
+            cut, (1 - self._black) / 255, cut, 0, self._black, self._view()[0], cv2.CV_32F
+        )
+        return self._invoke()
+
+    def _invoke(self) -> list[NDArray[Any]]:
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index).ravel() for index in self._outputs]
 
 
 class Detection(NamedTuple):
@@ -76,6 +81,8 @@ class Detector:
         """List what is more likely there than not, the surest first."""
         offsets, logits = self._network.look(picture, region, cv2.BORDER_CONSTANT)
         found = np.flatnonzero(logits > 0)
+        if not len(found):
+            return []
         found = found[np.argsort(-logits[found])]
         shapes = offsets.reshape(len(logits), -1, 2)[found].astype(float)
         sides = shapes[:, 1].max(axis=1)
@@ -87,9 +94,10 @@ class Detector:
             apart = np.linalg.norm(points[:, 0] - points[best, 0], axis=1)
             same = is_left & (apart < SAME_OBJECT * sides[best])
             is_left &= ~same
-            mean = np.average(points[same], axis=0, weights=chances[same])
+            weights = chances * same / (chances @ same)
+            mean = np.einsum("d,dpc->pc", weights, points)
             centre, *keys = region.place(mean, self._network.pixels)
-            side = np.average(sides[same], weights=chances[same]) / self._network.pixels
+            side = weights @ sides / self._network.pixels
             box = Region(float(centre[0]), float(centre[1]), float(side) * region.side)
             detections.append(Detection(box, np.array(keys)))
         return detections

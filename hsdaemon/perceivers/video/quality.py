@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hsdaemon.perceivers.video.mesh import Mesh
-from hsdaemon.perceivers.video.regions import Picture, share_inside
+from hsdaemon.perceivers.video.regions import Picture, are_inside
 
 _EYES_AND_MOUTH = (np.s_[13:23, 9:21], np.s_[13:23, 27:39], np.s_[32:42, 16:32])
 
@@ -37,7 +37,7 @@ def judge(picture: Picture, mesh: Mesh, face: NDArray[Any], covered: float) -> Q
         ),
         pose=_ramp(math.hypot(yaw, 0.8 * pitch), 55, 28),
         visibility=min(
-            _ramp(share_inside(mesh.points, picture), 0.6, 0.9),
+            _ramp(float(are_inside(mesh.points[::4], picture).mean()), 0.6, 0.9),
             _ramp(plainest, 0.04, 0.12),
             _ramp(covered, 0.4, 0.05),
             _ramp(mesh.presence, -1, 4),

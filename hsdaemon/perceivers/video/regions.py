@@ -61,6 +61,7 @@ def direction(start: Points, end: Points) -> float:
     return math.atan2(end[1] - start[1], end[0] - start[0])
 
 
-def share_inside(points: Points, picture: Picture) -> float:
-    """Tell which share of the points lies in the picture."""
-    return float(((points[:, :2] >= 0) & (points[:, :2] < picture.shape[1::-1])).all(axis=1).mean())
+def are_inside(points: Points, picture: Picture) -> NDArray[np.bool_]:
+    """Tell which of the points lie in the picture."""
+    x, y = points[:, 0], points[:, 1]
+    return np.logical_and((x >= 0) & (x < picture.shape[1]), (y >= 0) & (y < picture.shape[0]))

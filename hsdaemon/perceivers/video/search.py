@@ -11,7 +11,7 @@ from hsdaemon.perceivers.video.networks import Detector, Network
 from hsdaemon.perceivers.video.regions import Picture, Region, direction
 
 WHOLE_EVERY_S = 1.0
-TILE_EVERY_S = 0.45
+TILE_EVERY_S = 0.95
 TILE_SHARES = (0.45, 0.24)
 """Of the picture's longer edge. The detector sees a face down to a twentieth of its view."""
 SMALLEST_TILE_PX = 96
@@ -33,17 +33,19 @@ class Search:
     def everywhere(self, picture: Picture) -> list[Region]:
         """Search the whole picture and all its parts."""
         parts = [box for tile in _tiles(picture) for box in _boxes(self._far, picture, tile)]
-        return self._whole(picture) + parts
+        return self.close_up(picture) + _boxes(self._far, picture, _all_of(picture)) + parts
 
-    def in_turn(self, t: float, picture: Picture, missing: Sequence[Region]) -> list[Region]:
-        """Search what is due, and around one of the missing faces."""
+    def in_turn(
+        self, t: float, picture: Picture, missing: Sequence[Region], close_up: list[Region]
+    ) -> list[Region]:
+        """Search what is due, and around one of the missing faces. ``close_up`` is at hand."""
         boxes = []
         if missing:
             last = missing[int(t * 1000) % len(missing)]
             boxes += _boxes(self._far, picture, last.moved(scale=SURROUNDINGS)._replace(turn=0))
         if not 0 <= t - self._whole_at < WHOLE_EVERY_S:
             self._whole_at = t
-            boxes += self._whole(picture)
+            boxes += close_up + _boxes(self._far, picture, _all_of(picture))
         elif not 0 <= t - self._tile_at < TILE_EVERY_S and (tiles := _tiles(picture)):
             self._tile_at, self._turn = t, self._turn + 1
             boxes += _boxes(self._far, picture, tiles[self._turn % len(tiles)])
@@ -52,9 +54,6 @@ class Search:
     def close_up(self, picture: Picture) -> list[Region]:
         """Find the large faces. It costs little enough to do at every reading."""
         return _boxes(self._near, picture, _all_of(picture))
-
-    def _whole(self, picture: Picture) -> list[Region]:
-        return self.close_up(picture) + _boxes(self._far, picture, _all_of(picture))
 
 
 def _all_of(picture: Picture) -> Region:

@@ -62,15 +62,16 @@ class Tracker:
     def __init__(self, meshes: MeshReader) -> None:
         self.tracks: list[Track] = []
         self._meshes, self._search = meshes, Search()
-        self._swept_at = -math.inf
+        self._close_up: list[Region] = []
+        self._has_swept = False
 
     def follow(self, t: float, picture: Picture) -> None:
         """Find the known faces again."""
         self.tracks = [track for track in self.tracks if 0 <= t - track.seen_at <= BRIEF_S]
         found: dict[Track, tuple[Mesh, float]] = {}
-        close_up = self._search.close_up(picture) if self.tracks else []
+        self._close_up = self._search.close_up(picture)
         for track in self.tracks:
-            if track.mesh and (mesh := self._find(picture, track.box, close_up)):
+            if track.mesh and (mesh := self._find(picture, track.box, self._close_up)):
                 surprise = mesh.box.distance(track.expected(t))
                 if min(surprise, mesh.box.distance(track.box)) < LARGEST_STEP:
                     found[track] = mesh, surprise
@@ -89,11 +90,11 @@ class Tracker:
         """Look for new faces, and for those just lost."""
         missing = [track.box for track in self.tracks if not track.mesh]
         was_empty = not self.tracks
-        if self._swept_at > -math.inf:
-            self._try(t, picture, self._search.in_turn(t, picture, missing))
+        if self._has_swept:
+            self._try(t, picture, self._search.in_turn(t, picture, missing, self._close_up))
         # Whoever is in view together should be found together, to be numbered in order.
-        if self._swept_at == -math.inf or (was_empty and self.tracks):
-            self._swept_at = t
+        if not self._has_swept or (was_empty and self.tracks):
+            self._has_swept = True
             self._try(t, picture, self._search.everywhere(picture))
 
     def _find(self, picture: Picture, box: Region, detected: list[Region]) -> Mesh | None:

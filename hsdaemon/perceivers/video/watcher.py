@@ -26,8 +26,8 @@ from hsdrivers.stream import Chunk, Stream
 
 FEW_FACES = 4
 FEW_HZ, MANY_HZ = 10.0, 5.0
-POSTURE_EVERY_S = 1.0
-COVERED_FOR_S = 1.5
+POSTURE_EVERY_S = 1.5
+COVERED_FOR_S = 2.0
 
 
 @dataclass
