@@ -64,4 +64,7 @@ def direction(start: Points, end: Points) -> float:
 def are_inside(points: Points, picture: Picture) -> NDArray[np.bool_]:
     """Tell which of the points lie in the picture."""
     x, y = points[:, 0], points[:, 1]
-    return np.logical_and((x >= 0) & (x < picture.shape[1]), (y >= 0) & (y < picture.shape[0]))
+    inside: NDArray[np.bool_] = (
+        (x >= 0) & (y >= 0) & (x < picture.shape[1]) & (y < picture.shape[0])
+    )
+    return inside
