@@ -1,7 +1,9 @@
-"""Writing the fine-tuned stages as an ONNX graph with 16-bit weights."""
+"""Writing the fine-tuned stages as an ONNX graph in 8-bit integers."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -14,8 +16,28 @@ from hsdaemon.learning.expression.stills import VOTED
 from hsdaemon.perceivers.video.expression import PIXELS, Array
 
 
-def write_network(weights: Mapping[str, Array], path: Path) -> None:
-    """Write a graph from a (1, 1, 48, 48) ``face`` to the ``logits`` of ``EMOTIONS``."""
+def write_network(weights: Mapping[str, Array], faces: Iterable[Array], path: Path) -> None:
+    """Write a graph from a (1, 1, 48, 48) ``face`` to the ``logits`` of ``EMOTIONS``.
+
+    The ``faces`` set the range of each layer's integers.
+    """
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read on import.
+    from onnxruntime import quantization
+
+    inputs = ({"face": face[None, None]} for face in faces)
+    quantization.quantize_static(
+        _graph(weights),
+        path,
+        SimpleNamespace(get_next=lambda: next(inputs, None)),
+        op_types_to_quantize=["Conv", "Relu", "Add", "MaxPool"],
+        per_channel=True,
+        reduce_range=True,  # Or sums would overflow on processors without VNNI.
+        activation_type=quantization.QuantType.QUInt8,
+    )
+
+
+def _graph(weights: Mapping[str, Array]) -> onnx.ModelProto:
+    constants: list[TensorProto] = []
     nodes: list[onnx.NodeProto] = []
 
     def add(operator: str, *inputs: str, **attributes: Any) -> str:
@@ -23,10 +45,11 @@ def write_network(weights: Mapping[str, Array], path: Path) -> None:
         return name
 
     def constant(array: Array) -> str:
-        return add("Constant", value=numpy_helper.from_array(array))
+        constants.append(numpy_helper.from_array(array, name := f"c{len(constants)}"))
+        return name
 
     def weight(array: Array) -> str:
-        return add("Cast", constant(array.astype(np.float16)), to=TensorProto.FLOAT)
+        return constant(array.astype(np.float32))
 
     def convolve(x: str, kernel: str, norm: str, stride: int = 1) -> str:
         gain = weights[f"{norm}.weight"] / np.sqrt(weights[f"{norm}.running_var"] + 1e-5)
@@ -55,7 +78,6 @@ def write_network(weights: Mapping[str, Array], path: Path) -> None:
         "expression",
         [helper.make_tensor_value_info("face", TensorProto.FLOAT, [1, 1, PIXELS, PIXELS])],
         [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, len(EMOTIONS)])],
+        constants,
     )
-    onnx.save(
-        helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)]), path
-    )
+    return helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)])

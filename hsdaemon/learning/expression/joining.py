@@ -53,13 +53,13 @@ def fit_trust(views: Array, stills: Stills, *, speaking: bool) -> Head:
 
 def join(data: Path, checkpoint: Path) -> None:
     """Write both files of the shipped model."""
-    write_network(dict(np.load(checkpoint)), expression.PIXEL_NETWORK)
-    graph = open_graph(expression.PIXEL_NETWORK)
     parts, filed = read_voted(data), read_filed(data)
     taught = parts["train"], filed[filed.emotions == "disgust"]
     shapes = np.concatenate([see(stills)[1] for stills in taught])
     emotions = np.concatenate([stills.emotions for stills in taught])
     tune_faces, tune_shapes = see(parts["tune"])
+    write_network(dict(np.load(checkpoint)), tune_faces[:200], expression.PIXEL_NETWORK)
+    graph = open_graph(expression.PIXEL_NETWORK)
     head: dict[str, Array] = {}
     for speaking in (False, True):
         head |= fit_shapes(shapes, emotions, speaking=speaking)
