@@ -19,7 +19,7 @@ from tests.support.daemon import Daemon, Listener, free_address, lsl_source, run
 from tests.support.outlets import outlet
 
 RATE_HZ, CHUNK, TICKS_HZ = 500, 10, 10
-SETTLING_S, MEASURED_S, ROUNDS = 12, 30, 3
+SETTLING_S, MEASURED_S, ROUNDS = 12, 30, 2
 
 
 def relay(address):
@@ -43,9 +43,14 @@ def bare_relay():
 
 
 @contextmanager
-def daemon():
-    with tempfile.TemporaryDirectory() as folder, Daemon(Path(folder), lsl_source("Bench")) as up:
+def daemon(settings=""):
+    config = lsl_source("Bench") + settings
+    with tempfile.TemporaryDirectory() as folder, Daemon(Path(folder), config) as up:
         yield up.address
+
+
+def recording():
+    return daemon("[recording]\nautostart = true")
 
 
 def measure(system, values):
@@ -71,8 +76,9 @@ def main():
     t = waves.clock(60, RATE_HZ)
     columns = [np.interp(t, np.linspace(0, 60, len(v)), v) for v in simulate(60).values()]
     values = np.column_stack(columns).astype(np.float32)
-    rounds = [[measure(system, values) for system in (bare_relay, daemon)] for _ in range(ROUNDS)]
-    (floor, floor_tail), (ours, tail) = (
+    systems = bare_relay, daemon, recording
+    rounds = [[measure(system, values) for system in systems] for _ in range(ROUNDS)]
+    (floor, floor_tail), (ours, tail), while_recording = (
         np.percentile(np.concatenate(delays), [50, 99]) * 1e3
         for delays in zip(*rounds, strict=True)
     )
@@ -86,6 +92,7 @@ def main():
                 f"{tail:.2f} ms, {tail / floor:.1f} times that median",
                 "6",
             ),
+            ("while recording", "{:.2f} ms, {:.2f} ms".format(*while_recording), ""),
         ],
     )
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Mapping, Sequence
 
 from hsdaemon.affect import AXES, EMOTIONS, Estimate, Event, likeliest
-from hsdaemon.analysis.conditions import WHOLE_FILE, Span
+from hsdaemon.analysis.conditions import Span
 from hsdaemon.analysis.epoch_features import MEASURES, Measure
 from hsdaemon.channels.base import LEAST_QUALITY, STEP_HZ, Channel
 
@@ -13,8 +13,6 @@ LATEST_EVENT_S = 30.0
 """An event is found at most this long after it happened."""
 FRESH_S = 2.0
 """A channel that has measured nothing for this long counts as without signal."""
-CLOSE_LOOKS, STEPS_PER_LATER_LOOK = 240, 16
-"""Channels are looked at every step, but less often once a file without markers proves long."""
 
 _SHARES = {
     "valid_share": "share of the time with usable signal",
@@ -32,8 +30,7 @@ class Epochs:
 
     def __init__(self, spans: list[Span], rate_hz: float) -> None:
         self.waiting, self.tick_s = deque(spans), 1 / rate_hz
-        is_whole = all(span.condition == WHOLE_FILE for span in spans)
-        self.close_looks = CLOSE_LOOKS if is_whole else math.inf
+        self.steps_per_look = max(round(self.tick_s * STEP_HZ), 1)
         self.conditions: dict[tuple[str | None, str], _Condition] = {}
         self.open: list[_Stretch] = []
         self.recent: list[_Stretch] = []
@@ -48,11 +45,9 @@ class Epochs:
             self._add_up()
             if t >= self.next_change:
                 self._change(t)
-            self.close_looks -= 1
-            steps = 1 if self.close_looks > 0 else STEPS_PER_LATER_LOOK
             for stretch in self.open:
-                stretch.look(estimate, channels, max(steps, round(self.tick_s * STEP_HZ)))
-            self.due = min((math.floor(t * STEP_HZ) + steps) / STEP_HZ, self.next_change)
+                stretch.look(estimate, channels, self.steps_per_look)
+            self.due = min((math.floor(t * STEP_HZ) + 1) / STEP_HZ, self.next_change)
         self.ticks.append(estimate)
         if events:
             self.events += events

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from threading import Event
@@ -39,6 +40,7 @@ def run_live(config: Config, stop: Event, *, on_ready: Callable[[], None] = lamb
         daemon.more_status = lambda now: recorder.report(now) | {"control": control}
         if config.recording.autostart:
             session.start_recording(Naming(), force=True)
+        sys.setswitchinterval(0.0005)  # A perceiver's thread must soon yield to a tick.
         gc.freeze()  # A full collection over all that was imported would delay a tick.
         log.info("publishing at %s", config.zmq.publish)
         on_ready()
