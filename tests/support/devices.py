@@ -1,6 +1,7 @@
 """Drivers under the daemon's own acquisition, and waves for emulators to play."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -75,5 +76,11 @@ def resources(pid="self"):
     """Count a process's threads, descriptors and resident kilobytes."""
     folder = Path("/proc", str(pid))
     status = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
-    descriptors = len(list((folder / "fd").iterdir()))
+    # LSL's search, once any test has begun it, opens and closes network sockets all the time.
+    local = {f"socket:[{row.split()[6]}]" for row in (folder / "net/unix").read_text().splitlines()}
+    descriptors = 0
+    for link in (folder / "fd").iterdir():
+        with suppress(FileNotFoundError):
+            target = str(link.readlink())
+            descriptors += target in local or not target.startswith("socket:")
     return int(status["Threads"]), descriptors, int(status["VmRSS"].split()[0])
