@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.common import report
 from hsdaemon.affect import EMOTIONS
 from hsdaemon.analysis.analyze import analyze
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.learning.expression.portraits import see
 from hsdaemon.learning.expression.stills import read_voted
 from hsdaemon.perceivers.video.expression import ExpressionModel

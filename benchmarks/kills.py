@@ -11,7 +11,7 @@ import numpy as np
 import pylsl
 
 from benchmarks.common import report
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.engine.warm_up import warm_up
 from hsdaemon.service.live import run_live
 from tests.support.outlets import outlet

@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks import latency
 from benchmarks.common import report
 from hsdaemon.analysis.analyze import analyze
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from tests.support import waves
 from tests.support.daemon import Daemon, lsl_source
 from tests.support.files import table

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 AXES = ("arousal", "pleasure", "stance")
 EMOTIONS = ("anger", "disgust", "fear", "happiness", "sadness", "surprise", "neutral")
@@ -53,6 +53,15 @@ class Vote(NamedTuple):
     decision: Decision
 
 
+class Fused(NamedTuple):
+    """What the channels say together, and the share that each had in it."""
+
+    axes: Axes
+    weights: Mapping[str, float]
+    emotions: Mapping[str, float] | None = None
+    extras: Mapping[str, Any] = {}
+
+
 class Estimate(NamedTuple):
     """One person at one tick."""
 
@@ -67,6 +76,11 @@ class Estimate(NamedTuple):
     votes: list[Vote]
     weights: Mapping[str, float]
     """The share in the estimate of each channel that has one."""
+    trend: Mapping[str, float] | None = None
+    """Per axis, the probability that the last window is higher than the one before."""
+    why: str | None = None
+    extras: Mapping[str, Any] = {}
+    """Further keys of the message, which only some configurations give."""
 
 
 def likeliest(emotions: Mapping[str, float] | None) -> str | None:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from hsdaemon.config import load_config
+from hsdaemon.config.file import load_config
 from hsdaemon.errors import ConfigError
 from tests.support.daemon import hsdaemon, lsl_source
 

@@ -13,7 +13,7 @@ from hsdaemon.analysis.digest import Digest
 from hsdaemon.analysis.epochs import Epochs, Row
 from hsdaemon.analysis.tables import Tables
 from hsdaemon.channels.base import Features
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import ROOM
 from hsdaemon.errors import HsdaemonError
@@ -98,7 +98,7 @@ def _run(
     epochs: dict[str, Epochs],
     on_progress: Callable[[float], None],
 ) -> dict[str, Digest]:
-    engine = Engine(smoothing_s=config.fusion.smoothing_s)
+    engine = Engine(config.recipe)
     for route in playback.routes:
         engine.feed(route)
     names: dict[str, Features] = {}
@@ -111,7 +111,7 @@ def _run(
         tables = Tables(folder, files, names)
         for number, item in enumerate(playback.play(BLOCK_S)):
             if result := engine.feed(item):
-                estimate, events, failures = result
+                estimate, events, failures, _ = result
                 if events:
                     tables.add_events(estimate.person, events)
                 for channel, error in failures:

@@ -10,7 +10,7 @@ from typing import Any
 from hsdaemon.analysis.analyze import Outcome, analyze
 from hsdaemon.analysis.naming import result_folders
 from hsdaemon.analysis.study import DICTIONARY, TABLE, write_study
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 
 
 def analyze_all(

@@ -91,7 +91,7 @@ class Digest:
     def _settle(self, until: float) -> None:
         while self.open_ticks and self.open_ticks[0][0] < until:
             votes = list(self.open_ticks.popleft()[1].values())
-            axes, _, emotions = mix(votes)
+            axes, _, emotions, _ = mix(votes)
             self._count(axes)
             quality = max(vote.quality for vote in votes if vote.decision.emotions)
             for name, probability in (emotions or {}).items():

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import ExitStack
+from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
 from typing import TextIO
@@ -43,7 +44,7 @@ class Tables:
 
     def add_tick(self, estimate: Estimate, features: Mapping[str, Features]) -> None:
         """Write a row of estimates and one of features."""
-        t, person, _, _, state, axes, emotions, _, _ = estimate
+        t, person, _, _, state, axes, emotions = estimate[:7]
         start = f"{t:.4f},{person}"
         means = sds = ""
         for axis in AXES:
@@ -51,7 +52,8 @@ class Tables:
                 means, sds = f"{means},{known[0]:.4f}", f"{sds},{known[1]:.4f}"
             else:
                 means, sds = means + ",", sds + ","
-        self.estimates.write(f"{start},{state!s}{means}{sds},{likeliest(emotions) or ''},,,\n")
+        emotion, trend = likeliest(emotions) or "", _trend_cells(estimate)
+        self.estimates.write(f"{start},{state!s}{means}{sds},{emotion},{trend}\n")
         row = self.rows.get(person)
         if row is None or row[0] != features:
             row = self.rows[person] = features, self._feature_cells(person, features)
@@ -77,6 +79,18 @@ class Tables:
 def as_text(text: str) -> str:
     """Keep a spreadsheet from running text as a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _trend_cells(estimate: Estimate) -> str:
+    trend = estimate.trend or {}
+    arousal = f"{trend['arousal']:.3f}" if "arousal" in trend else ""
+    pleasure = f"{trend['pleasure']:.3f}" if "pleasure" in trend else ""
+    return f"{arousal},{pleasure},{_quoted(estimate.why) if estimate.why else ''}"
+
+
+@lru_cache(64)
+def _quoted(text: str) -> str:
+    return '"' + as_text(text).replace('"', '""') + '"'
 
 
 def _cells(values: Features, names: list[str]) -> str:

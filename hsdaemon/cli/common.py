@@ -23,7 +23,7 @@ def daemon_address(config: Path | None) -> str:
     """Find where a daemon publishes."""
     if config is None:
         return DEFAULT_ADDRESS
-    from hsdaemon.config import load_config
+    from hsdaemon.config.file import load_config
 
     return load_config(config).zmq.publish
 

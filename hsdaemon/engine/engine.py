@@ -3,8 +3,10 @@
 from typing import Any
 
 from hsdaemon.channels.base import Channel
-from hsdaemon.engine.inputs import Input, Route, Seat, Tick
+from hsdaemon.config.recipe import Recipe
+from hsdaemon.engine.inputs import ROOM, Input, Route, Seat, Tick
 from hsdaemon.engine.person import Person, Result
+from hsdaemon.group.gathering import Gathering
 from hsdaemon.models.linear import Models, shipped_models
 from hsdrivers.stream import Chunk
 
@@ -12,8 +14,9 @@ from hsdrivers.stream import Chunk
 class Engine:
     """Routes chunks to people's channels, and estimates at ticks. Use it from one thread."""
 
-    def __init__(self, *, smoothing_s: float = 2.0, models: Models | None = None) -> None:
-        self.smoothing_s = smoothing_s
+    def __init__(self, recipe: Recipe | None = None, *, models: Models | None = None) -> None:
+        self.recipe = recipe or Recipe()
+        self.gathering = Gathering(self.recipe.group)
         self.models = shipped_models() if models is None else models
         self.people: dict[str, Person] = {}
         self.routes: dict[str, Route] = {}
@@ -22,7 +25,7 @@ class Engine:
         """Take the next input. Only a tick gives a result."""
         match item:
             case Tick():
-                return self.people[item.person].tick(item.t)
+                return self._tick(item)
             case Chunk():
                 self._append(item)
             case Route():
@@ -39,7 +42,8 @@ class Engine:
     def save(self) -> dict[str, Any]:
         """Give the whole state as maps, lists, numbers, text and bytes."""
         return {
-            "smoothing_s": self.smoothing_s,
+            "recipe": self.recipe.model_dump(mode="json"),
+            "gathering": self.gathering.save(),
             "routes": [route.save() for route in self.routes.values()],
             "people": {name: person.save() for name, person in self.people.items()},
         }
@@ -47,14 +51,27 @@ class Engine:
     @classmethod
     def restore(cls, saved: dict[str, Any], *, models: Models | None = None) -> "Engine":
         """Build an engine that goes on exactly as the saved one would, on the same version."""
-        engine = cls(smoothing_s=saved["smoothing_s"], models=models)
+        engine = cls(Recipe.model_validate(saved["recipe"]), models=models)
         for name in saved["people"]:
             engine.feed(Seat(name))
         for route in saved["routes"]:
             engine.feed(Route.restore(route))
         for name, state in saved["people"].items():
             engine.people[name].restore(state)
+        engine.gathering.restore(saved["gathering"])
         return engine
+
+    def _tick(self, tick: Tick) -> Result:
+        person = self.people[tick.person]
+        result = person.tick(tick.t)
+        for event in result.events:
+            if event.kind == "marker":
+                for hearer in self.people.values() if tick.person == ROOM else [person]:
+                    hearer.fusion.hear(event)
+        if tick.person == ROOM:
+            return result
+        tone = self.gathering.add(result.estimate, person.channels, result.events)
+        return result._replace(group=tone) if tone else result
 
     def _append(self, chunk: Chunk) -> None:
         if (route := self.routes.get(chunk.stream)) is None or not route.signals:
@@ -79,11 +96,20 @@ class Engine:
         for signal in route.signals:
             if signal.name not in person.channels:
                 person.open(signal)
+        self._show_room()
 
     def _seat(self, seat: Seat) -> None:
-        person = Person(seat.person, seat.participant, self.models, self.smoothing_s)
+        person = Person(seat.person, seat.participant, self.models, self.recipe)
         self.people[seat.person] = person
         for route in self.routes.values():
             if route.person == seat.person:
                 for signal in route.signals:
                     person.open(signal)
+        self.gathering.forget(seat.person)
+        self._show_room()
+
+    def _show_room(self) -> None:
+        if room := self.people.get(ROOM):
+            for person in self.people.values():
+                if person is not room and person.room is not room.channels:
+                    person.enter(room.channels)

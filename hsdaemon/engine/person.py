@@ -1,13 +1,17 @@
 """One seat: its channels and their fusion."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from hsdaemon.affect import Estimate, Event, State
 from hsdaemon.channels.base import STALE_S, Channel, Features
 from hsdaemon.channels.cross import CrossSignal
 from hsdaemon.channels.registry import CHANNELS
-from hsdaemon.fusion.weighted import WeightedFusion
+from hsdaemon.config.recipe import Recipe
+from hsdaemon.dynamics.follower import Follower
+from hsdaemon.fusion.fuser import Fuser
+from hsdaemon.group.gathering import Tone
 from hsdaemon.models.linear import Models
 from hsdaemon.signals import Signal
 
@@ -21,20 +25,22 @@ class Result(NamedTuple):
     events: list[Event]
     failures: list[tuple[str, Exception]]
     """Channels that raised at this tick. Each has been started afresh."""
+    group: Tone | None = None
+    """Set at the tick that completes the group's."""
 
 
 class Person:
     """Everything that is known about whoever sits in one seat."""
 
-    def __init__(
-        self, name: str, participant: str | None, models: Models, smoothing_s: float
-    ) -> None:
+    def __init__(self, name: str, participant: str | None, models: Models, recipe: Recipe) -> None:
         self.name = name
         self.participant = participant
         self.models = models
         self.channels: dict[str, Channel] = {}
         self.cross = CrossSignal({})
-        self.fusion = WeightedFusion(smoothing_s)
+        self.fusion = Fuser(recipe, models)
+        self.follower = Follower(recipe.trend)
+        self.room: Mapping[str, Channel] = {}
         self.newest = -math.inf
 
     def open(self, signal: Signal) -> None:
@@ -46,6 +52,11 @@ class Person:
         """Drop a channel."""
         del self.channels[name]
         self._introduce()
+
+    def enter(self, room: Mapping[str, Channel]) -> None:
+        """Take note of the room's channels, whenever they change."""
+        self.room = room
+        self.fusion.meet(self.channels, room)
 
     def tick(self, t: float) -> Result:
         """Advance every channel to ``t`` and fuse their decisions."""
@@ -61,11 +72,23 @@ class Person:
                 votes.append(channel.vote(t))
         for name, _ in failures:
             self.open(self.channels[name].signal)
-        axes, weights, emotions = self.fusion.fuse(t, votes)
+        axes, weights, emotions, extras = fused = self.fusion.fuse(t, votes)
+        trend, why = self.follower.follow(t, fused)
         newest = self.newest if self.newest > -math.inf else None
         state = State.OK if axes or emotions else self._why_not(t)
         estimate = Estimate(
-            t, self.name, self.participant, newest, state, axes, emotions, votes, weights
+            t,
+            self.name,
+            self.participant,
+            newest,
+            state,
+            axes,
+            emotions,
+            votes,
+            weights,
+            trend,
+            why,
+            extras,
         )
         return Result(estimate, events, failures)
 
@@ -90,6 +113,7 @@ class Person:
             "participant": self.participant,
             "newest": self.newest,
             "fusion": self.fusion.save(),
+            "follower": self.follower.save(),
             "channels": {name: channel.save() for name, channel in self.channels.items()},
         }
 
@@ -97,6 +121,7 @@ class Person:
         """Take up a saved state, its channels having been opened."""
         self.participant, self.newest = saved["participant"], saved["newest"]
         self.fusion.restore(saved["fusion"])
+        self.follower.restore(saved["follower"])
         for name, state in saved["channels"].items():
             self.channels[name].restore(state)
 
@@ -112,3 +137,5 @@ class Person:
         for channel in ordered:
             channel.meet(self.channels)
         self.cross = CrossSignal(self.channels)
+        self.fusion.meet(self.channels, self.room)
+        self.follower.meet(self.channels)

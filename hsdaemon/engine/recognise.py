@@ -2,7 +2,7 @@
 
 import re
 
-from hsdaemon.config import SignalConfig
+from hsdaemon.config.source import SignalConfig
 from hsdaemon.signals import GROUPED_KINDS, Kind, Site
 from hsdrivers.stream import Column, Stream
 

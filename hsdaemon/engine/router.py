@@ -7,7 +7,7 @@ from itertools import count
 
 from hsdaemon.channels.perceived import PerceivedChannel, person_of
 from hsdaemon.channels.registry import CHANNELS
-from hsdaemon.config import SignalConfig, Source
+from hsdaemon.config.source import SignalConfig, Source
 from hsdaemon.engine.inputs import Route
 from hsdaemon.engine.recognise import recognise, site_of
 from hsdaemon.errors import SignalError

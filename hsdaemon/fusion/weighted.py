@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
 
-from hsdaemon.affect import EMOTIONS, Axes, Decision, Vote
+from hsdaemon.affect import EMOTIONS, Axes, Decision, Fused, Vote
 from hsdaemon.dsp.state import Stateful
 
 FRESH_S = 1.0
@@ -15,14 +14,6 @@ Trusted = tuple[str, str, float, Decision]
 """A channel, its organ, its quality faded by age, and its decision."""
 Ballot = tuple[str, str, float, float, float]
 """A channel, its organ, its weight, and its mean and spread on one axis."""
-
-
-class Fused(NamedTuple):
-    """What the channels say together, and the share that each had in it."""
-
-    axes: Axes
-    weights: Mapping[str, float]
-    emotions: Mapping[str, float] | None = None
 
 
 class WeightedFusion(Stateful):

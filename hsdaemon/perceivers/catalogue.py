@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from hsdaemon.config import Config, SignalConfig, Source
+from hsdaemon.config.file import Config
+from hsdaemon.config.source import SignalConfig, Source
 from hsdaemon.models.store import Download, Model, ModelError
 from hsdaemon.perceivers.video.downloads import BODY, FACE
 from hsdaemon.signals import Kind

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.models.store import ModelError, fetch
 from hsdaemon.perceivers.catalogue import SOUND_SUFFIXES, file_models
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from hsdaemon.config import Config, SignalConfig
+from hsdaemon.config.file import Config
+from hsdaemon.config.source import SignalConfig
 from hsdaemon.engine.router import find_columns
 from hsdaemon.errors import SignalError
 from hsdaemon.perceivers.base import Perceiver

@@ -13,7 +13,7 @@ import bioread
 import numpy as np
 from numpy.typing import NDArray
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording.tracks import (

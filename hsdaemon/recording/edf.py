@@ -10,7 +10,7 @@ from typing import BinaryIO
 import edfio
 import numpy as np
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording.tracks import (
     Recording,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording.tracks import (

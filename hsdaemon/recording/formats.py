@@ -10,7 +10,7 @@ from operator import itemgetter
 from pathlib import Path
 from pkgutil import resolve_name
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.errors import RecordingError
 from hsdaemon.perceivers.catalogue import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from hsdaemon.recording.tracks import Recording, Runs, Track

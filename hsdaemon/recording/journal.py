@@ -13,6 +13,7 @@ import msgpack
 import numpy as np
 from numpy.typing import NDArray
 
+from hsdaemon.config.recipe import Recipe
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import Route, Seat, Tick
@@ -37,7 +38,8 @@ class Snapshot(NamedTuple):
         """Go on from the state. Another version cannot, and so starts afresh."""
         if is_same_engine:
             return Engine.restore(self.state)
-        engine = Engine(smoothing_s=self.smoothing_s)
+        recipe = self.state.get("recipe", {"fusion": {"smoothing_s": self.smoothing_s}})
+        engine = Engine(Recipe.model_validate(recipe))
         for seat in self.participants.items():
             engine.feed(Seat(*seat))
         return engine

@@ -8,10 +8,20 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 
 _PACKAGE = Path(__file__).parents[1]
-_ENGINE = ("affect.py", "signals.py", "dsp", "channels", "fusion", "engine", "models")
+_ENGINE = (
+    "affect.py",
+    "signals.py",
+    "dsp",
+    "channels",
+    "fusion",
+    "dynamics",
+    "group",
+    "engine",
+    "models",
+)
 _LIBRARIES = ("hsdaemon", "numba", "numpy", "pylsl", "scipy")
 
 

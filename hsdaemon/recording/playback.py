@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.engine.inputs import Seat, Tick
 from hsdaemon.recording.formats import open_recording

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hsdaemon.channels.perceived import person_of
-from hsdaemon.config import Config, SignalConfig, Source
+from hsdaemon.config.file import Config
+from hsdaemon.config.source import SignalConfig, Source
 from hsdaemon.engine.inputs import ROOM, Route
 from hsdaemon.engine.recognise import recognise
 from hsdaemon.engine.router import DEFAULT_PERSON, Router

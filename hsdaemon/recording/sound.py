@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from hsdaemon.channels.perceived import person_of
-from hsdaemon.config import Config, SignalConfig
+from hsdaemon.config.file import Config
+from hsdaemon.config.source import SignalConfig
 from hsdaemon.engine.router import DEFAULT_PERSON
 from hsdaemon.errors import HsdaemonError, RecordingError, SignalError
 from hsdaemon.perceivers.catalogue import VOICE, sound_signals

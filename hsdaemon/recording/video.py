@@ -13,7 +13,7 @@ import numpy as np
 
 from hsdaemon.channels.face import DARK
 from hsdaemon.channels.perceived import person_of
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.errors import RecordingError
 from hsdaemon.models.store import ModelError
 from hsdaemon.perceivers.video.downloads import FACE

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.engine.inputs import Route, Seat
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording.tracks import Recording, Runs, Track

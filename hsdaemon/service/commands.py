@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from hsdaemon.config import Name, explain
+from hsdaemon.config.section import Name, explain
 from hsdaemon.engine.inputs import ROOM
 from hsdaemon.errors import CommandError, HsdaemonError
 from hsdaemon.recording.names import Naming

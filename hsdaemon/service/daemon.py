@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import ROOM, Input
 from hsdaemon.engine.person import Result
@@ -29,7 +29,7 @@ class Daemon:
     def __init__(self, config: Config, publisher: Publisher) -> None:
         self.config = config
         self.publisher = publisher
-        self.engine = Engine(smoothing_s=config.fusion.smoothing_s)
+        self.engine = Engine(config.recipe)
         self.sources: list[SourceHealth] = []
         self.skipped_ticks = 0
         self.failures: dict[str, int] = {}
@@ -65,10 +65,12 @@ class Daemon:
         self.publisher.send(STATUS_TOPIC, status)
 
     def _publish(self, result: Result, unix: float) -> None:
-        estimate, events, failures = result
+        estimate, events, failures, group = result
         person, send = estimate.person, self.publisher.send
         if person != ROOM:
             send(f"emotion/{person}/", estimate_message(estimate, unix))
+        if group:
+            send("group/", dict(group))
         for event in events:
             send(f"event/{person}/", event_message(person, event))
         if person != ROOM and self.publisher.is_wanted(topic := f"features/{person}/"):

@@ -1,6 +1,6 @@
 """The demo's set-up."""
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdrivers.simulated import simulate_cycle
 
 LEADS_S = {"p1": 62.0, "p2": 40.0}

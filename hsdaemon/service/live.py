@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from threading import Event
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.engine.warm_up import warm_up
 from hsdaemon.recording.names import Naming
 from hsdaemon.service.acquisition import Acquisition

@@ -28,8 +28,9 @@ def estimate_message(estimate: Estimate, unix: float) -> dict[str, Any]:
         "emotion": likeliest(estimate.emotions),
         "emotions": estimate.emotions,
         "channels": channels,
-        "trend": None,
-        "why": None,
+        "trend": estimate.trend,
+        "why": estimate.why,
+        **estimate.extras,
     }
     return _add_axes(message, estimate.axes)
 

@@ -14,7 +14,7 @@ import numpy as np
 import pylsl
 from numpy.typing import NDArray
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording.formats import open_recording

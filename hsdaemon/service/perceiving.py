@@ -7,7 +7,8 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from threading import Event
 
-from hsdaemon.config import Config, Source
+from hsdaemon.config.file import Config
+from hsdaemon.config.source import Source
 from hsdaemon.errors import ConfigError
 from hsdaemon.models.store import Model, fetch
 from hsdaemon.perceivers.catalogue import is_watched, picture_models, sound_models, sound_signals

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import PurePath
 from typing import Any, Self
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.engine.engine import Engine
 from hsdaemon.errors import CommandError, ConfigError
 from hsdaemon.recording.journal import Opened

@@ -11,7 +11,7 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 from threading import BoundedSemaphore, Lock, Thread
 from typing import Any
 
-from hsdaemon.config import Recording
+from hsdaemon.config.recording import Recording
 from hsdaemon.errors import HsdaemonError, SocketError
 from hsdaemon.recording.names import Naming, numbered
 from hsdaemon.service.commands import Commands

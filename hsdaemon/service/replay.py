@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from threading import Event
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.engine.inputs import Tick
 from hsdaemon.engine.warm_up import warm_up
 from hsdaemon.errors import RecordingError

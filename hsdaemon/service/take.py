@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.person import Result
 from hsdaemon.perceivers.catalogue import needed_models
@@ -104,7 +104,9 @@ class Take:
 
     def _snapshot(self, lost: int) -> None:
         self._missed, engine = None, self._engine
-        self.spool.add(Snapshot(engine.save(), engine.smoothing_s, self._seated(), lost), 1)
+        self.spool.add(
+            Snapshot(engine.save(), engine.recipe.fusion.smoothing_s, self._seated(), lost), 1
+        )
         for opened in self._streams.present():
             if not opened.stream.holds_media:
                 self.spool.add(opened, _CHUNK_BYTES)

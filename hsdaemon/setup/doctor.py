@@ -5,7 +5,7 @@ from statistics import median
 
 from hsdaemon.affect import AXES
 from hsdaemon.channels.base import LEAST_QUALITY
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.engine.inputs import ROOM
 from hsdaemon.errors import HsdaemonError
 from hsdaemon.setup.findings import Finding, Verdict

@@ -7,7 +7,7 @@ from threading import Event
 
 import numpy as np
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.errors import ConfigError, RecordingError
 from hsdaemon.recording.playback import Playback

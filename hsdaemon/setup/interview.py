@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import typer
 from pydantic import ValidationError
 
-from hsdaemon.config import Source
+from hsdaemon.config.source import Source
 from hsdaemon.engine.inputs import ROOM
 from hsdaemon.errors import ConfigError
 from hsdaemon.setup.binding import binding_guides

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.perceivers.catalogue import lacking_models, needed_models
 from hsdaemon.setup.binding import binding_guides
 from hsdaemon.setup.discovery import stable_path

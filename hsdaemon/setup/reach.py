@@ -2,7 +2,7 @@
 
 from hsdaemon.affect import AXES
 from hsdaemon.channels.registry import CHANNELS
-from hsdaemon.config import SignalConfig, Source
+from hsdaemon.config.source import SignalConfig, Source
 from hsdaemon.models.linear import shipped_models
 from hsdaemon.signals import Kind
 

@@ -12,7 +12,9 @@ import msgpack
 import zmq
 
 from hsdaemon.client import read_status
-from hsdaemon.config import Config, Recording, Zmq
+from hsdaemon.config.file import Config
+from hsdaemon.config.recording import Recording
+from hsdaemon.config.sockets import Zmq
 from hsdaemon.errors import SocketError
 from hsdaemon.service.live import run_live
 

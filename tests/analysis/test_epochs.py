@@ -6,7 +6,7 @@ import pytest
 
 from hsdaemon.analysis.analyze import analyze
 from hsdaemon.analysis.conditions import find_spans
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.engine.inputs import Seat
 from hsdaemon.recording import xdf
 from hsdaemon.recording.markers import Marker, MarkerLine

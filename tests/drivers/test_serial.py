@@ -11,7 +11,7 @@ from threading import Event
 import numpy as np
 import pytest
 
-from hsdaemon.config import load_config
+from hsdaemon.config.file import load_config
 from hsdaemon.errors import ConfigError
 from hsdrivers import serial_port
 from hsdrivers.bitalino import Bitalino

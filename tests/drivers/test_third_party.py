@@ -5,7 +5,7 @@ import struct
 import sys
 from pathlib import Path
 
-from hsdaemon.config import Source
+from hsdaemon.config.source import Source
 from hsdaemon.engine.recognise import recognise
 from hsdrivers.emulators.firmware import Firmware
 from hsdrivers.emulators.terminal import Emulator

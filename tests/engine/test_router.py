@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.engine.router import Router
 from hsdrivers.stream import Column, Stream
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from hsdaemon.analysis.analyze import analyze
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording import biopac, edf
 from hsdaemon.recording.playback import Playback

@@ -12,7 +12,7 @@ import pylsl
 import pytest
 import pyxdf
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording.names import Naming, create_within
 from hsdaemon.recording.verify import verify

@@ -10,7 +10,7 @@ import pytest
 
 from hsdaemon.channels.voice import Voice
 from hsdaemon.channels.words import Words
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.errors import CommandError
 from hsdaemon.recording.manifest import make_manifest
 from hsdaemon.recording.names import Naming

@@ -1,6 +1,6 @@
 import pytest
 
-from hsdaemon.config import Recording
+from hsdaemon.config.recording import Recording
 from hsdaemon.service.remote import _Server
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hsdaemon.config import Config, load_config
+from hsdaemon.config.file import Config, load_config
 from hsdaemon.setup.doctor import examine
 from hsdaemon.setup.emulation import recorded_waves
 from hsdaemon.setup.machine_checks import UDEV_RULES

@@ -9,7 +9,7 @@ from serial.tools.list_ports_common import ListPortInfo
 from typer.testing import CliRunner
 
 from hsdaemon.cli.main import app
-from hsdaemon.config import load_config
+from hsdaemon.config.file import load_config
 from hsdaemon.errors import ConfigError
 from hsdaemon.setup import binding, discovery
 from hsdaemon.setup.config_text import source_text

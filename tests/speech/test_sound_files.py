@@ -7,7 +7,7 @@ import soundfile
 
 from hsdaemon.affect import AXES, EMOTIONS
 from hsdaemon.analysis.analyze import analyze
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.perceivers.prosody import Prosody
 from tests.support.sound import RATE_HZ, Analysed, silence, spoken, write_sound
 from tests.support.xdf import Recorded, write_xdf

@@ -5,7 +5,7 @@ from threading import Thread
 
 import pytest
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.models.store import Download, Model, ModelError, fetch
 from hsdaemon.perceivers.catalogue import lacking_models
 from hsdaemon.perceivers.runtime import open_graph

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.recording.playback import Playback
 from hsdaemon.signals import Signal
 from hsdrivers.stream import Chunk

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.recording.names import Naming
 from hsdaemon.service.daemon import Daemon
 from hsdaemon.service.publisher import Publisher

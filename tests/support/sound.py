@@ -17,7 +17,7 @@ import soundfile
 import soxr
 
 from hsdaemon.analysis.analyze import analyze
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.perceivers.catalogue import TRANSCRIBER, VOICE, WORDS
 from tests.support.daemon import running
 from tests.support.data import CACHE

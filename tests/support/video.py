@@ -17,7 +17,7 @@ import pandas as pd
 import pytest
 
 from hsdaemon.channels.perceived import person_of
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.perceivers.video.watcher import Watcher
 from hsdrivers.stream import Chunk, Stream
 from tests.support.data import CACHE, DATA

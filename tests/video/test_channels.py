@@ -11,6 +11,7 @@ from hsdaemon.channels.emotion_points import POINTS
 from hsdaemon.channels.face import Face
 from hsdaemon.channels.posture import Posture
 from hsdaemon.channels.rules import RULE_SD
+from hsdaemon.config.recipe import Recipe
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import Tick
 from hsdaemon.engine.router import Router
@@ -24,7 +25,7 @@ SITTING = {"quality": 1, "face_size_px": 100, "openness_ratio": 1.35, "movement_
 class Bench:
     def __init__(self, channel=Face):
         self.channel, self.kind = channel, channel.__name__.lower()
-        self.engine, self.t, self.events = Engine(smoothing_s=0), 0.0, []
+        self.engine, self.t, self.events = Engine(Recipe(fusion={"smoothing_s": 0})), 0.0, []
         self.engine.feed(Router([]).route("s", channel.stream(self.kind, "s", "p1"), None)[0])
 
     def play(self, rows, step_s=0.1):

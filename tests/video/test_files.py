@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from hsdaemon.analysis.analyze import analyze
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from tests.support.files import play, table
 from tests.support.video import all_models, calm_head, clip, scene, smiling_head, write_video
 

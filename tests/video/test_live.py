@@ -3,7 +3,7 @@ from threading import Event
 import numpy as np
 import pytest
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.service.replay import run_replay
 from tests.support.daemon import Daemon, hsdaemon
 from tests.support.video import MjpegCamera, calm_head, scene, smiling_head, write_video

@@ -19,7 +19,7 @@ from hsdaemon.analysis.conditions import lines_for
 from hsdaemon.analysis.export.steady import Steady
 from hsdaemon.analysis.naming import Names, safe_name
 from hsdaemon.analysis.tables import as_text
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.engine.inputs import ROOM, Route
 from hsdaemon.engine.router import DEFAULT_PERSON

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from hsdaemon.analysis.export.bids import Entities, describe_dataset, write_bids
 from hsdaemon.analysis.export.plain import write_csv, write_parquet
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording.formats import open_recording
 

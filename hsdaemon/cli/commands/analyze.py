@@ -27,7 +27,7 @@ def analyze(
     from rich.progress import Progress
 
     from hsdaemon.analysis.batch import analyze_all
-    from hsdaemon.config import FASTEST_HZ, SLOWEST_HZ, load_config
+    from hsdaemon.config.file import FASTEST_HZ, SLOWEST_HZ, load_config
     from hsdaemon.perceivers.first_use import fetch_for_files
 
     settings = load_config(config)

@@ -19,7 +19,7 @@ def doctor(
     ] = 20.0,
 ) -> None:
     """Check a configuration against this machine and its sensors. A problem gives status 1."""
-    from hsdaemon.config import load_config
+    from hsdaemon.config.file import load_config
     from hsdaemon.setup.doctor import examine
     from hsdaemon.setup.findings import Verdict
 

@@ -28,7 +28,7 @@ def emulate(
     """
     stop = stop_on_signals()
     signal.signal(signal.SIGHUP, lambda *_: stop.set())  # A closed terminal must leave no link.
-    from hsdaemon.config import load_config
+    from hsdaemon.config.file import load_config
     from hsdaemon.setup.emulation import run_emulator
 
     run_emulator(device, stop, typer.echo, recording=play, config=load_config(config), link=link)

@@ -25,7 +25,7 @@ def export(
     from hsdaemon.analysis.export.bids import Entities
     from hsdaemon.analysis.export.files import export_file
     from hsdaemon.analysis.naming import result_folders
-    from hsdaemon.config import load_config
+    from hsdaemon.config.file import load_config
 
     settings = load_config(config)
     entities = Entities(participant, session, task, None if run is None else str(run))

@@ -21,7 +21,7 @@ def fetch(
 
     With a configuration, only those that it needs. HSDAEMON_MODELS names the folder.
     """
-    from hsdaemon.config import load_config
+    from hsdaemon.config.file import load_config
     from hsdaemon.models import store
     from hsdaemon.perceivers.catalogue import MODELS, needed_models
 

@@ -25,7 +25,7 @@ def run(
     """Run the daemon until it is stopped."""
     stop = stop_on_signals()
     start_log()
-    from hsdaemon.config import load_config
+    from hsdaemon.config.file import load_config
 
     settings = load_config(config)
     if not speed > 0:

@@ -11,7 +11,8 @@ import numpy as np
 from hsdaemon.channels.face import Face
 from hsdaemon.channels.perceived import PerceivedChannel
 from hsdaemon.channels.posture import Posture
-from hsdaemon.config import Config, Source
+from hsdaemon.config.file import Config
+from hsdaemon.config.source import Source
 from hsdaemon.engine.router import DEFAULT_PERSON
 from hsdaemon.perceivers.video.body import BodyReader
 from hsdaemon.perceivers.video.expression import ExpressionModel, portrait

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hsdaemon.config import Config
+from hsdaemon.config.file import Config
 from hsdaemon.engine.recognise import is_beside_signals, kind_named
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording.empatica import is_empatica_csv, open_empatica

@@ -1,0 +1,7 @@
+"""``[web]``."""
+
+from hsdaemon.config.section import Section
+
+
+class Web(Section):
+    """The dashboard."""

@@ -1,0 +1,1 @@
+"""The tone of the room, and changes of emotion."""
