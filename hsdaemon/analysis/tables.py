@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
 from itertools import repeat
@@ -24,8 +24,14 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?([eE][+-]?\d+)?")
 class Tables:
     """``estimates.csv``, ``features.csv`` and ``events.csv``, open as long as ``files`` is."""
 
-    def __init__(self, folder: Path, files: ExitStack, names: Mapping[str, Features]) -> None:
-        """Take the names of the features by channel, for all people together."""
+    def __init__(
+        self,
+        folder: Path,
+        files: ExitStack,
+        names: Mapping[str, Features],
+        classes: Sequence[str] = (),
+    ) -> None:
+        """Take everyone's features by channel, and a lab's own classes."""
 
         def begin(name: str, *columns: str) -> TextIO:
             file = files.enter_context((folder / name).open("w", encoding="utf-8", newline=""))
@@ -34,7 +40,9 @@ class Tables:
 
         self.names = {channel: list(features) for channel, features in names.items() if features}
         columns = [f"{channel}.{name}" for channel, names in self.names.items() for name in names]
-        self.estimates = begin("estimates.csv", *ESTIMATE_COLUMNS)
+        self.classes = classes
+        own = ["class", *(_quoted(f"class.{name}_p") for name in classes)] if classes else []
+        self.estimates = begin("estimates.csv", *ESTIMATE_COLUMNS, *own)
         self.features = begin("features.csv", "t", "person", *columns)
         events = begin("events.csv", "t", "person", "channel", "kind", "value")
         self.events = csv.writer(events, lineterminator="\n", quoting=csv.QUOTE_MINIMAL)
@@ -53,7 +61,8 @@ class Tables:
             else:
                 means, sds = means + ",", sds + ","
         emotion, trend = likeliest(emotions) or "", _trend_cells(estimate)
-        self.estimates.write(f"{start},{state!s}{means}{sds},{emotion},{trend}\n")
+        own = _class_cells(estimate, self.classes) if self.classes else ""
+        self.estimates.write(f"{start},{state!s}{means}{sds},{emotion},{trend}{own}\n")
         row = self.rows.get(person)
         if row is None or row[0] != features:
             row = self.rows[person] = features, self._feature_cells(person, features)
@@ -86,6 +95,12 @@ def _trend_cells(estimate: Estimate) -> str:
     arousal = f"{trend['arousal']:.3f}" if "arousal" in trend else ""
     pleasure = f"{trend['pleasure']:.3f}" if "pleasure" in trend else ""
     return f"{arousal},{pleasure},{_quoted(estimate.why) if estimate.why else ''}"
+
+
+def _class_cells(estimate: Estimate, names: Sequence[str]) -> str:
+    if not (classes := estimate.extras.get("classes")):
+        return "," * (1 + len(names))
+    return f",{_quoted(estimate.extras['class'])}" + "".join(f",{classes[n]:.3f}" for n in names)
 
 
 @lru_cache(64)
