@@ -7,12 +7,13 @@ import time
 from collections.abc import Container, Generator, Iterator
 from dataclasses import dataclass
 from threading import Event
+from weakref import WeakSet
 
 import pylsl
 
 from hsdrivers.clock import local_clock
 from hsdrivers.driver import Delivery, Driver
-from hsdrivers.lsl_inlet import SETTLING_S, Inlet, InletLostError, describe, visible_streams
+from hsdrivers.lsl_inlet import SETTLING_S, Inlet, InletLostError, listing
 from hsdrivers.stream import Condition, Link, Stream
 
 log = logging.getLogger(__name__)
@@ -25,7 +26,11 @@ RETRY_S = 6.0
 FAST_HZ = 1000
 GATHER_S = 0.02
 """A fast sender may push every millisecond, and waking for each costs more than all the rest."""
+CROWD, CROWD_GATHER_S = 8, 0.1
+"""From this many sources on, every stream gathers. LSL drops what waits when its sender quits."""
 WAKING_S = 0.003
+
+_readers = WeakSet["_Reader"]()
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ class Lsl(Driver):
     def read(self, stop: Event) -> Generator[Delivery, None, None]:
         """Follow the matching streams as they come, vanish and come back."""
         reader = _Reader(self)
-        visible_streams()
+        listing()
         next_look = local_clock() + SETTLING_S
         try:
             while not stop.is_set():
@@ -67,8 +72,6 @@ class Lsl(Driver):
                     next_look = local_clock() + LOOK_EVERY_S
                 if reader.inlets:
                     yield from reader.pull()
-                    if (pause_s := reader.pause_s()) > 0:
-                        time.sleep(pause_s)
                 else:
                     stop.wait(max(next_look - local_clock(), 0.0))
         finally:
@@ -78,6 +81,7 @@ class Lsl(Driver):
 
 class _Reader:
     def __init__(self, settings: Lsl) -> None:
+        _readers.add(self)
         self.settings = settings
         self.inlets: dict[str, Inlet] = {}
         """By the outlet's unique id, the fastest first."""
@@ -90,17 +94,17 @@ class _Reader:
 
     def look(self) -> Iterator[Delivery]:
         """Open what has appeared and close what has gone."""
-        everything = {info.uid(): info for info in visible_streams()}
+        everything = listing()
         now = local_clock()
         self.dead = {uid: due for uid, due in self.dead.items() if uid in everything and due > now}
-        streams = {uid: describe(info) for uid, info in everything.items() if uid not in self.dead}
+        streams = {uid: stream for uid, (_, stream) in everything.items() if uid not in self.dead}
         found = {uid: stream for uid, stream in streams.items() if self.settings.delivers(stream)}
         yield from self._review(
             everything.keys(), has_others=not found.keys() <= self.inlets.keys()
         )
         new = self._without_rivals({uid: s for uid, s in found.items() if uid not in self.inlets})
         for uid in new:
-            yield from self._open(uid, everything[uid])
+            yield from self._open(uid, everything[uid][0])
         if self.inlets.keys() <= self.missing.keys():
             yield _why_not(
                 self.settings, found=list(found.values()), visible=list(streams.values())
@@ -109,21 +113,30 @@ class _Reader:
     def pull(self) -> Iterator[Delivery]:
         """Wait on the fastest stream, and take what the others have by then."""
         timeout_s = LOOK_EVERY_S if len(self.inlets) == 1 else 0.02
+        least, timeout_s = self._gather() or (1, timeout_s)
         for uid, inlet in list(self.inlets.items()):
             try:
-                yield from inlet.pull(timeout_s)
+                yield from inlet.pull(timeout_s, least)
             except InletLostError:
                 self.inlets.pop(uid).close()
                 self.dead[uid] = local_clock() + RETRY_S
-            timeout_s = 0.0
+            least, timeout_s = 1, 0.0
 
-    def pause_s(self) -> float:
-        """Tell how long samples may gather, so as to be waiting again before the next tick."""
-        fastest, tick_hz = next(iter(self.inlets.values()), None), self.settings.tick_hz
-        if not (tick_hz and fastest and fastest.stream.rate_hz >= FAST_HZ):
-            return 0.0
+    def _gather(self) -> tuple[int, float] | None:
+        """Sleep while no sample is needed. Then tell how many to wait for, and for how long."""
+        fastest, tick_hz = next(iter(self.inlets.values())), self.settings.tick_hz
+        rate_hz = fastest.stream.rate_hz
+        most_s = CROWD_GATHER_S if len(_readers) >= CROWD else GATHER_S * (rate_hz >= FAST_HZ)
+        if not (tick_hz and most_s and fastest.stream.is_regular):
+            return None
         tick = (math.floor(fastest.newest * tick_hz) + 1) / tick_hz
-        return min(tick - WAKING_S - local_clock(), GATHER_S)
+        if (left_s := tick - WAKING_S - local_clock()) <= 0:
+            return None
+        time.sleep(min(left_s, most_s))
+        if left_s > most_s:
+            return None
+        # Slightly too few, since one too many would hold the tick back for a whole chunk.
+        return max(int(0.98 * (tick - fastest.newest) * rate_hz), 1), min(GATHER_S, 0.25 / tick_hz)
 
     def _review(self, listed: Container[str], *, has_others: bool) -> Iterator[Stream]:
         """Sit out a fault of the network, since the sender keeps samples only for an open inlet."""

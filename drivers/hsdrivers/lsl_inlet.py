@@ -1,6 +1,7 @@
 """One connection to an LSL outlet."""
 
 import logging
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from threading import Lock
@@ -22,27 +23,50 @@ BUFFER_S = 60
 CORRECT_EVERY_S = 5.0
 SETTLING_S = 1.0
 """How long discovery takes to find all there is, and so any rival."""
+LIST_FRESH_S = 0.1
 
-_resolver: list[pylsl.ContinuousResolver] = []
-_resolver_lock = Lock()
+Listing = dict[str, tuple[pylsl.StreamInfo, Stream]]
+"""What discovery says of each outlet, by its unique id."""
 
 
 class InletLostError(DriverError):
     """The outlet is gone, or does not answer."""
 
 
+class _Search:
+    """One background search, and one reading of its results, for all sources."""
+
+    def __init__(self) -> None:
+        self.resolver: pylsl.ContinuousResolver | None = None
+        self._lock = Lock()
+        self._listing: Listing = {}
+        self._listed_at = -math.inf
+
+    def listing(self) -> Listing:
+        """Tell what is on the network. Do not change the result."""
+        with self._lock:
+            self.resolver = self.resolver or pylsl.ContinuousResolver()
+            if local_clock() - self._listed_at > LIST_FRESH_S:
+                found = {info.uid(): info for info in self.resolver.results()}
+                known, self._listed_at = self._listing, local_clock()
+                self._listing = {u: known.get(u) or (i, describe(i)) for u, i in found.items()}
+            return self._listing
+
+
+_search = _Search()
+listing = _search.listing
+
+
 def visible_streams() -> list[pylsl.StreamInfo]:
-    """List the streams on the network. All sources share one background search."""
-    with _resolver_lock:
-        if not _resolver:
-            _resolver.append(pylsl.ContinuousResolver())
-        return list(_resolver[0].results())
+    """List the streams on the network."""
+    return [info for info, _ in listing().values()]
 
 
 def survey() -> list[Stream]:
     """Describe the streams on the network, searching once if no source is searching already."""
-    found = visible_streams() if _resolver else pylsl.resolve_streams(SETTLING_S)
-    return [describe(info) for info in found]
+    if _search.resolver:
+        return [stream for _, stream in listing().values()]
+    return [describe(info) for info in pylsl.resolve_streams(SETTLING_S)]
 
 
 def describe(info: pylsl.StreamInfo) -> Stream:
@@ -80,14 +104,14 @@ class Inlet:
         """Tell how long ago the last sample came."""
         return local_clock() - self._heard_at
 
-    def pull(self, timeout_s: float) -> Iterator[Chunk]:
-        """Wait for the first sample, and take all that have come with it."""
+    def pull(self, timeout_s: float, least: int = 1) -> Iterator[Chunk]:
+        """Wait for the first samples, and take all that have come with them."""
         # Taken by itself, a last marker is not thrown away with its outlet's closing.
         most = 1 if self.stream.holds_markers else self._most
         while True:
             try:
                 values, stamps = self._inlet.pull_chunk(
-                    timeout_s, most, min_samples=1, as_numpy=True
+                    timeout_s, most, min_samples=min(least, most), as_numpy=True
                 )
             except util.LostError as error:
                 raise InletLostError(str(error)) from error

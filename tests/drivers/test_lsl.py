@@ -31,7 +31,7 @@ def test_a_marker_sent_while_its_outlet_is_out_of_sight_arrives(monkeypatch):
     with closing(lsl.Lsl(stream="Hidden").read(Event())) as deliveries:
         assert any(isinstance(delivery, Stream) for delivery in islice(deliveries, 60))
         with monkeypatch.context() as fault:
-            fault.setattr(lsl, "visible_streams", list)
+            fault.setattr(lsl, "listing", dict)
             assert next(deliveries).link == Link.WAITING
             cues.push_sample(["go"])
             news = (d for d in islice(deliveries, 40) if not isinstance(d, Condition))
