@@ -5,8 +5,13 @@ from tests.support.data import DATA
 PHYSIO = DATA / "physio"
 
 
+def table(columns, rows):
+    """Print a Markdown table, each row as it comes."""
+    print(f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
 def report(title, rows):
-    """Print a Markdown table of (measure, result, goal) rows."""
-    print(f"\n| {title} | Result | Goal |\n|---|---|---|")
-    for measure, result, goal in rows:
-        print(f"| {measure} | {result} | {goal} |", flush=True)
+    """Print (measure, result, goal) rows."""
+    table((title, "Result", "Goal"), rows)

@@ -44,9 +44,9 @@ def running(command, **options):
 
 
 class Listener:
-    def __init__(self, address, *topics):
+    def __init__(self, address, *topics, reconnect_ms=100):
         self.socket = zmq.Context.instance().socket(zmq.SUB)
-        self.socket.linger = 0
+        self.socket.linger, self.socket.reconnect_ivl = 0, reconnect_ms
         for topic in topics:
             self.socket.subscribe(topic)
         self.socket.connect(address)
@@ -96,7 +96,7 @@ class Daemon:
     def __exit__(self, *error):
         self._running.__exit__(*error)
         self._scratch.cleanup()
-        print(self.log.read_text())
+        print(self.log.read_text(), file=sys.stderr)
 
     def listen(self, *topics):
         return Listener(self.address, *topics)
