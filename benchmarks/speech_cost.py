@@ -3,16 +3,14 @@
 import os
 import tempfile
 import time
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
-from benchmarks import latency
+from benchmarks import rig
 from benchmarks.common import report
-from tests.support import waves
-from tests.support.daemon import Daemon, lsl_source
 from tests.support.data import DATA
 from tests.support.sound import RATE_HZ, Analysed, Pulse, silence, use_test_models
 
@@ -33,22 +31,9 @@ def delays_ms(folder, speech):
     pulse = Pulse(folder)
     os.environ.update(pulse.environment)
 
-    @contextmanager
-    def speaking():
-        with (
-            pulse.plugged(),
-            pulse.playing(speech),
-            Daemon(folder, lsl_source("Bench") + MICROPHONE) as daemon,
-        ):
-            daemon.source("streaming", 1)
-            yield daemon.address
-
-    t = waves.clock(60, latency.RATE_HZ)
-    signals = latency.simulate(60).values()
-    values = np.column_stack([np.interp(t, np.linspace(0, 60, len(v)), v) for v in signals])
-    for system in (latency.daemon, speaking):
-        delays = latency.measure(system, values.astype(np.float32))
-        yield "{:.2f} ms, {:.2f} ms".format(*np.percentile(delays, [50, 99]) * 1e3)
+    yield rig.spread(rig.measure(rig.daemon).delays_ms)
+    with pulse.plugged(), pulse.playing(speech):
+        yield rig.spread(rig.measure(partial(rig.daemon, MICROPHONE)).delays_ms)
 
 
 def main():

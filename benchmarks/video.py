@@ -10,12 +10,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks import latency
+from benchmarks import rig
 from benchmarks.common import report
 from hsdaemon.analysis.analyze import analyze
 from hsdaemon.config.file import Config
-from tests.support import waves
-from tests.support.daemon import Daemon, lsl_source
+from tests.support.daemon import Daemon
 from tests.support.files import table
 from tests.support.video import MODELS, MjpegCamera, clip, write_video
 
@@ -51,38 +50,31 @@ def cost(frames, folder):
 
 
 @contextmanager
-def watching(settings=""):
+def sliding_face():
+    """Give a camera and its table in the configuration."""
     picture = clip("upper_body/again", 1)[0]
     frames = [np.roll(picture, STEP_PX * place, axis=1) for place in range(PLACES)]
-    with tempfile.TemporaryDirectory() as folder, MjpegCamera(frames) as camera:
-        source = f'[[source]]\ndriver = "camera"\ndevice = "{camera.address}"\n'
-        with Daemon(Path(folder), settings + source) as daemon:
-            yield camera, daemon
+    with MjpegCamera(frames) as camera:
+        yield camera, f'[[source]]\ndriver = "camera"\ndevice = "{camera.address}"\n'
 
 
-def frame_delays():
+def frame_delays(folder):
     """Time from a frame's leaving the camera to a subscriber's having the tick that used it."""
-    with watching() as (camera, daemon), daemon.listen("features/p1/") as listener:
+    with (
+        sliding_face() as (camera, source),
+        Daemon(folder, source) as daemon,
+        daemon.listen("features/p1/") as listener,
+    ):
         listener.first(lambda message: message["features"].get("face.readings_hz"))
         ticks = [(listener.first()["features"]["face.x_px"], time.monotonic()) for _ in range(200)]
     leftmost, delays = min(x for x, _ in ticks), []
     for x, received in ticks:
         sent = np.array(camera.sent[round((x - leftmost) / STEP_PX) :: PLACES])
-        delays.append(received - sent[sent < received][-1])
+        delays.append(1e3 * (received - sent[sent < received][-1]))
     return delays
 
 
-@contextmanager
-def biosignals_beside_a_camera():
-    with watching(lsl_source("Bench")) as (_, daemon):
-        yield daemon.address
-
-
-def spread(delays, digits):
-    return ", ".join(f"{1000 * s:.{digits}f} ms" for s in np.percentile(delays, [50, 99]))
-
-
-def main(folder):
+def measure(folder):
     write_video(folder / "first.mp4", clip("upper_body/again", 2), [0, 0.1])
     analyze(folder / "first.mp4", folder, Config(), with_report=False)  # Pays for the imports.
     report(
@@ -92,23 +84,17 @@ def main(folder):
             ("nine faces, 1278 by 720", cost(nine_faces(), folder), "1000 ms"),
         ],
     )
-    t = waves.clock(60, latency.RATE_HZ)
-    columns = [np.interp(t, np.linspace(0, 60, len(v)), v) for v in latency.simulate(60).values()]
-    values = np.column_stack(columns).astype(np.float32)
-    alone, beside = (
-        latency.measure(s, values) for s in (latency.daemon, biosignals_beside_a_camera)
-    )
     report(
         "Live: median, 99th percentile",
-        [
-            ("frame to estimate", spread(frame_delays(), 0), "100 ms"),
-            ("biosignals alone", spread(alone, 2), ""),
-            ("biosignals beside the camera", spread(beside, 2), "the same"),
-        ],
+        [("frame to estimate", rig.spread(frame_delays(folder)), "100 ms")],
     )
+
+
+def main():
+    os.environ["HSDAEMON_MODELS"] = str(MODELS)
+    with tempfile.TemporaryDirectory() as scratch:
+        measure(Path(scratch))
 
 
 if __name__ == "__main__":
-    os.environ["HSDAEMON_MODELS"] = str(MODELS)
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    main()

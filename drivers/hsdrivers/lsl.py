@@ -179,7 +179,9 @@ class _Reader:
             if _clash(other.stream, inlet.stream):
                 self.inlets.pop(old).close()
             elif other.stream.key == inlet.stream.key and _form(other) != _form(inlet):
-                log.warning("%r is replaced by a namesake of another form", other.stream.name)
+                log.warning(
+                    "a %r stream gives way to a namesake of another form", other.stream.type
+                )
                 self.inlets.pop(old).close()
                 self.dead[old] = math.inf
         self.inlets[uid] = inlet

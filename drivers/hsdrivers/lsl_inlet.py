@@ -150,4 +150,4 @@ class Inlet:
                 if self._is_off_clock
                 else "right again"
             )
-            log.warning("the stamps of %r are %s", self.stream.name, how)
+            log.warning("the stamps of a stream of type %r are %s", self.stream.type, how)

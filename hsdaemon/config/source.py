@@ -69,6 +69,12 @@ class Source(Section):
             raise ValueError(str(error)) from None
         return own | {"device": TypeAdapter(driver).validate_python(settings)}
 
+    @model_validator(mode="after")
+    def _reserve_group(self) -> Self:
+        if "group" in (self.person, *(self.people or ())):
+            raise ValueError('"group" stands for everyone; give the seat another name')
+        return self
+
     @field_validator("people")
     @classmethod
     def _refuse_twins(cls, people: list[str] | None) -> list[str] | None:
