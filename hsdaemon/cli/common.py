@@ -1,6 +1,7 @@
 """What several commands share."""
 
 import logging
+import os
 import signal
 import sys
 from pathlib import Path
@@ -20,12 +21,12 @@ ConfigFile = Annotated[
 
 
 def daemon_address(config: Path | None) -> str:
-    """Find where a daemon publishes."""
+    """Find where a daemon publishes, with any key that it asks for."""
     if config is None:
-        return DEFAULT_ADDRESS
+        return os.environ.get("HSDAEMON_ADDRESS") or DEFAULT_ADDRESS
     from hsdaemon.config.file import load_config
 
-    return load_config(config).zmq.publish
+    return load_config(config).zmq.address
 
 
 def control_of(config: Path | None) -> "Control":

@@ -10,6 +10,7 @@ This needs only pyzmq and msgpack.
 from hsdaemon.client.control import Control, Reply
 from hsdaemon.client.estimates import Calibration, ChannelReport, Estimate, Subscriber
 from hsdaemon.client.group import GroupSubscriber
+from hsdaemon.client.rooms import Rooms
 from hsdaemon.client.status import StatusFeed, read_status
 from hsdaemon.errors import CommandError, SocketError
 
@@ -21,6 +22,7 @@ __all__ = [
     "Estimate",
     "GroupSubscriber",
     "Reply",
+    "Rooms",
     "SocketError",
     "StatusFeed",
     "Subscriber",

@@ -140,4 +140,4 @@ class Control:
     def _connect(self) -> zmq.Socket[bytes]:
         if not (control := read_status(self._address)["control"]):
             raise CommandError("the daemon is replaying a file, and takes no commands")
-        return request_socket(control)
+        return request_socket(self._address, control)

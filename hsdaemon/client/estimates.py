@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self, TypedDict
 
+import zmq
+
 from hsdaemon.client.sockets import QUEUE_LENGTH, subscribe, unpack
 from hsdaemon.wire import DEFAULT_ADDRESS
 
@@ -95,6 +97,11 @@ class Subscriber:
         socket = zmq.asyncio.Socket.from_socket(self._socket)
         while True:
             yield self._give(unpack(await socket.recv_multipart()))
+
+    @property
+    def socket(self) -> zmq.Socket[bytes]:
+        """Give the socket, to poll it beside others. ``latest`` may replace it."""
+        return self._socket
 
     def receive(self, timeout_s: float) -> Estimate | None:
         """Give the next estimate, or None if none comes in time."""

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from hsdaemon.client.sockets import subscribe, unpack
 from hsdaemon.errors import SocketError
-from hsdaemon.wire import DEFAULT_ADDRESS, STATUS_TOPIC
+from hsdaemon.wire import DEFAULT_ADDRESS, STATUS_TOPIC, split_key
 
 
 class StatusFeed:
@@ -39,7 +39,7 @@ def read_status(address: str = DEFAULT_ADDRESS, *, timeout_s: float = 2.0) -> di
     """
     with subscribe(address, STATUS_TOPIC) as socket:
         if not socket.poll(round(timeout_s * 1000)):
-            raise SocketError(
-                f"no daemon answers at {address}; start one, or name its file with -c"
-            )
+            hint = "; start one, or name its file with -c"
+            hint = ", or it does not know that key" if split_key(address)[1] else hint
+            raise SocketError(f"no daemon answers at {address}{hint}")
         return unpack(socket.recv_multipart())

@@ -12,9 +12,10 @@ from threading import Event, Thread
 import msgpack
 import zmq
 
+from hsdaemon.config.sockets import Zmq
 from hsdaemon.errors import CommandError, HsdaemonError
 from hsdaemon.service.commands import Commands
-from hsdaemon.service.sockets import bind
+from hsdaemon.service.sockets import bound
 from hsdaemon.wire import VERSION
 from hsdrivers.clock import local_clock
 
@@ -22,18 +23,18 @@ log = logging.getLogger(__name__)
 
 MOST_PENDING = 8
 MOST_REQUEST_BYTES = 1 << 20
+CUT_OFF_BYTES = 64 << 20
+"""A request must be taken in to be answered. ZeroMQ hangs up on whoever begins a larger one."""
 
 
 @contextmanager
-def serve_control(address: str | None, commands: Commands) -> Iterator[str]:
+def serve_control(settings: Zmq, commands: Commands) -> Iterator[str]:
     """Take commands until the block ends, and give the address at which they are taken."""
     with ExitStack() as stack:
-        address = address or f"ipc://{_private_folder(stack)}/control"
-        context = zmq.Context()
-        stack.callback(context.destroy, linger=200)
-        socket = context.socket(zmq.ROUTER)
-        socket.maxmsgsize, socket.rcvhwm = MOST_REQUEST_BYTES, 100
-        bind(socket, address, "control")
+        address = settings.control or f"ipc://{_private_folder(stack)}/control"
+        socket = stack.enter_context(
+            bound(zmq.ROUTER, address, settings.keys, "control", maxmsgsize=CUT_OFF_BYTES, rcvhwm=4)
+        )
         if address.startswith("ipc://"):
             path = Path(address.removeprefix("ipc://"))
             stack.callback(path.unlink, missing_ok=True)
@@ -61,16 +62,18 @@ def _serve(socket: zmq.Socket[bytes], commands: Commands, stop: Event) -> None:
     with ThreadPoolExecutor(MOST_PENDING, "command") as pool:
         while pending or not stop.is_set():
             is_open = len(pending) < MOST_PENDING and not stop.is_set()
-            if is_open and socket.poll(1 if pending else 200):
-                *envelope, packed = socket.recv_multipart()
-                pending[pool.submit(_answer, commands, packed, local_clock())] = envelope
+            if is_open and socket.poll(1 if pending else 100):
+                frames = socket.recv_multipart()
+                body = frames.index(b"") + 1 if b"" in frames[:-1] else 1
+                work = pool.submit(_answer, commands, frames[body:], local_clock())
+                pending[work] = frames[:body]
             for answer in wait(pending, 0 if is_open else 0.1, FIRST_COMPLETED).done:
                 socket.send_multipart([*pending.pop(answer), answer.result()])
 
 
-def _answer(commands: Commands, packed: bytes, arrived: float) -> bytes:
+def _answer(commands: Commands, frames: list[bytes], arrived: float) -> bytes:
     try:
-        reply = {"ok": True, **commands.obey(_unpack(packed), arrived)}
+        reply = {"ok": True, **commands.obey(_unpack(frames), arrived)}
     except HsdaemonError as error:
         reply = {"ok": False, "error": str(error)}
     except Exception as error:  # A bug in one command must not leave its sender waiting.
@@ -80,10 +83,15 @@ def _answer(commands: Commands, packed: bytes, arrived: float) -> bytes:
     return answer
 
 
-def _unpack(packed: bytes) -> object:
+def _unpack(frames: list[bytes]) -> object:
+    if (size := sum(map(len, frames))) > MOST_REQUEST_BYTES:
+        raise CommandError(f"a request may have {MOST_REQUEST_BYTES} bytes, not {size}")
     try:
-        return msgpack.unpackb(packed)
-    except (ValueError, TypeError):
+        (packed,) = frames
+        request = msgpack.unpackb(packed)
+        repr(request)  # An error quotes it, which fails if it is nested too deeply.
+    except (ValueError, TypeError, RecursionError):
         raise CommandError(
-            'a request is a msgpack map, such as {"command": "record_stop"}'
+            'a request is one frame, a msgpack map such as {"command": "record_stop"}'
         ) from None
+    return request

@@ -1,9 +1,12 @@
 """The engine joined to its outputs."""
 
 import logging
+import os
+import platform
 import time
 from collections.abc import Callable
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from hsdaemon.config.file import Config
@@ -26,7 +29,7 @@ _NOT_LIVE: dict[str, Any] = {"recording": None, "disk": None, "alarms": [], "con
 class Daemon:
     """Feeds the engine and publishes what it gives. One thread owns it, live or in a replay."""
 
-    def __init__(self, config: Config, publisher: Publisher) -> None:
+    def __init__(self, config: Config, publisher: Publisher, path: Path | None = None) -> None:
         self.config = config
         self.publisher = publisher
         self.engine = Engine(config.recipe)
@@ -34,6 +37,8 @@ class Daemon:
         self.skipped_ticks = 0
         self.failures: dict[str, int] = {}
         self.more_status: Callable[[float], dict[str, Any]] = lambda now: _NOT_LIVE
+        self.on_status: list[Callable[[dict[str, Any]], None]] = []
+        self.process = {"pid": os.getpid(), "host": platform.node(), "config": path and str(path)}
         self._version = version("hsdaemon")
         self._started_at = self._status_at = self.chores_at = local_clock()
 
@@ -53,6 +58,7 @@ class Daemon:
             return
         status = {
             "version": self._version,
+            "process": self.process,
             "t": now,
             "unix": time.time(),
             "uptime_s": now - self._started_at,
@@ -63,6 +69,8 @@ class Daemon:
             **self.more_status(now),
         }
         self.publisher.send(STATUS_TOPIC, status)
+        for listener in self.on_status:
+            listener(status)
 
     def _publish(self, result: Result, unix: float) -> None:
         estimate, events, failures, group = result

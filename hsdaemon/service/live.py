@@ -28,14 +28,14 @@ def run_live(config: Config, stop: Event, *, on_ready: Callable[[], None] = lamb
     """Acquire, estimate, publish and record until ``stop`` is set."""
     devices = [perceiving(source, config) for source in config.source]
     with ExitStack() as stack:
-        daemon = Daemon(config, stack.enter_context(Publisher(config.zmq.publish)))
+        daemon = Daemon(config, stack.enter_context(Publisher(config.zmq.publish, config.zmq.keys)))
         recorder = stack.enter_context(Recorder(config, daemon.engine))
         acquisition = stack.enter_context(Acquisition(devices))
         log.info("starting; the first start after an install takes longer, to compile")
         warm_up()
         session = Session(daemon, recorder)
         commands = Commands(session, acquisition.submit)
-        control = stack.enter_context(serve_control(config.zmq.control, commands))
+        control = stack.enter_context(serve_control(config.zmq, commands))
         stack.enter_context(serve_remote(config.recording, commands))
         daemon.more_status = lambda now: recorder.report(now) | {"control": control}
         if config.recording.autostart:

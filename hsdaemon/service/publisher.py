@@ -2,13 +2,14 @@
 
 import secrets
 from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, Self
 
 import msgpack
 import zmq
 
-from hsdaemon.errors import SocketError
-from hsdaemon.service.sockets import bind
+from hsdaemon.service.sockets import bound
 from hsdaemon.wire import VERSION
 
 _MORE = int(zmq.SNDMORE)
@@ -17,26 +18,21 @@ _MORE = int(zmq.SNDMORE)
 class Publisher:
     """Stamps each message with the format, the run and its topic's counter. It never blocks."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, keys: Path | None = None) -> None:
         self.run = secrets.token_hex(8)
         self._counts = Counter[str]()
         self._prefixes: set[bytes] = set()
         self._pack = msgpack.Packer(unicode_errors="replace").pack
-        self._context = zmq.Context()
-        self._socket = self._context.socket(zmq.XPUB)
-        self._socket.xpub_verbose = True
-        self._socket.maxmsgsize = 1024
-        try:
-            bind(self._socket, address, "publish")
-        except SocketError:
-            self._context.destroy(linger=0)
-            raise
+        self._opened = ExitStack()
+        self._socket = self._opened.enter_context(
+            bound(zmq.XPUB, address, keys, "publish", xpub_verbose=True, maxmsgsize=1024)
+        )
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._context.destroy(linger=200)
+        self._opened.close()
 
     def send(self, topic: str, content: dict[str, Any]) -> None:
         """Publish a map of plain values, which this adds to."""

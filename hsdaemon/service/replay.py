@@ -53,7 +53,7 @@ def run_replay(
         else:
             playback = stack.enter_context(Playback(path, config, partial(_leave_on, stop)))
             items, notes = _played(path, playback), playback.notes
-        daemon = Daemon(config, stack.enter_context(Publisher(config.zmq.publish)))
+        daemon = Daemon(config, stack.enter_context(Publisher(config.zmq.publish, config.zmq.keys)))
         for note in notes:
             log.warning("%s", note)
         warm_up()

@@ -1,25 +1,48 @@
-"""Binding a ZeroMQ socket without taking another daemon's place."""
+"""Binding a ZeroMQ socket without taking another daemon's place, or letting a stranger in."""
 
 import errno
 import os
 import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import zmq
 
+from hsdaemon.config.sockets import own_address
 from hsdaemon.errors import SocketError
+from hsdaemon.service.admission import admitting
+from hsdaemon.service.holder import daemon_at, process_at
+from hsdaemon.wire import host_of
+
+LINGER_MS = 200
 
 
-def bind(target: zmq.Socket[bytes], address: str, key: str) -> None:
-    """Bind to the address that ``[zmq]`` gives under ``key``."""
-    try:
-        _refuse_if_served(address)
-        target.bind(address)
-    except zmq.ZMQError as error:
-        reason = zmq.strerror(error.errno) if error.errno else str(error)
-        if error.errno == errno.EADDRINUSE:
-            reason = f"it is in use, perhaps by another hsdaemon. Stop that, or set [zmq] {key}"
-        raise SocketError(f"cannot open the {key} socket at {address}: {reason}") from None
+@contextmanager
+def bound(
+    kind: int, address: str, keys: Path | None, setting: str, **options: int
+) -> Iterator[zmq.Socket[bytes]]:
+    """Open a socket at the address that ``[zmq]`` gives under ``setting``."""
+    with ExitStack() as stack:
+        context = stack.enter_context(zmq.Context())
+        target = context.socket(kind)
+        stack.callback(target.close, LINGER_MS)
+        for option, value in options.items():
+            setattr(target, option, value)
+        if keys and host_of(address):
+            stack.enter_context(admitting(target, keys))
+            stack.callback(target.close, LINGER_MS)  # It must not outlast its doorkeeper.
+        try:
+            _refuse_if_served(address)
+            target.bind(address)
+        except zmq.ZMQError as error:
+            reason = zmq.strerror(error.errno) if error.errno else str(error)
+            if error.errno == errno.EADDRINUSE:
+                daemon = daemon_at(own_address(address, keys)) if kind == zmq.XPUB else None
+                holder = daemon or process_at(address)
+                reason = f"it is in use by {holder}. Stop that, or set [zmq] {setting}"
+            raise SocketError(f"cannot open the {setting} socket at {address}: {reason}") from None
+        yield target
 
 
 def _refuse_if_served(address: str) -> None:

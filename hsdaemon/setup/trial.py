@@ -8,10 +8,8 @@ from tempfile import TemporaryDirectory
 from threading import Event
 from typing import Any, NamedTuple
 
-import msgpack
-import zmq
-
 from hsdaemon.client import read_status
+from hsdaemon.client.sockets import subscribe, unpack
 from hsdaemon.config.file import Config
 from hsdaemon.config.recording import Recording
 from hsdaemon.config.sockets import Zmq
@@ -33,9 +31,9 @@ class Trial(NamedTuple):
 def try_out(config: Config, span_s: float) -> Trial:
     """Listen to the daemon that has these sources, or else to one started for the purpose."""
     with suppress(SocketError):
-        sources = read_status(config.zmq.publish, timeout_s=0.5)["sources"]
+        sources = read_status(config.zmq.address, timeout_s=0.5)["sources"]
         if [source["name"] for source in sources] == [s.device.title for s in config.source]:
-            return _listen(config.zmq.publish, span_s)
+            return _listen(config.zmq.address, span_s)
     with _private_daemon(config) as address:
         return _listen(address, span_s)
 
@@ -61,11 +59,8 @@ def _private_daemon(config: Config) -> Iterator[str]:
 def _listen(address: str, span_s: float) -> Trial:
     estimates: dict[str, list[Message]] = {}
     deadline = time.monotonic() + span_s
-    with zmq.Context() as context, context.socket(zmq.SUB) as socket:
-        socket.linger = 0
-        socket.subscribe("emotion/")
-        socket.connect(address)
+    with subscribe(address, "emotion/") as socket:
         while (left_s := deadline - time.monotonic()) > 0 and socket.poll(round(1000 * left_s)):
-            estimate = msgpack.unpackb(socket.recv_multipart()[1])
+            estimate = unpack(socket.recv_multipart())
             estimates.setdefault(estimate["person"], []).append(estimate)
     return Trial(read_status(address, timeout_s=10), estimates)
