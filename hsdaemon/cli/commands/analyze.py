@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from hsdaemon.cli.common import ConfigFile
+from hsdaemon.cli.studies import Again, Jobs, Scheduler, progress_bar
 from hsdaemon.errors import ConfigError
 
 
@@ -16,7 +17,9 @@ def analyze(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder for each file.")],
     config: ConfigFile = None,
     rate: Annotated[float | None, typer.Option(metavar="HZ", help="Estimates a second.")] = None,
-    jobs: Annotated[int, typer.Option(min=1, metavar="N", help="Files to work on at once.")] = 1,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    again: Again = False,
     report: Annotated[bool, typer.Option(help="Also write a page of plots.")] = True,
     words: Annotated[
         bool, typer.Option("--words", help="Also score what is said, if it is English.")
@@ -24,13 +27,13 @@ def analyze(
 ) -> None:
     """Run the engine over recordings, each on its own."""
     from rich.console import Console
-    from rich.progress import Progress
 
     from hsdaemon.analysis.batch import analyze_all
+    from hsdaemon.analysis.workers import Workers
     from hsdaemon.config.file import FASTEST_HZ, SLOWEST_HZ, load_config
     from hsdaemon.perceivers.first_use import fetch_for_files
 
-    settings = load_config(config)
+    settings, workers = load_config(config), Workers(jobs, scheduler)
     if rate is not None:
         if not SLOWEST_HZ <= rate <= FASTEST_HZ:
             raise ConfigError(
@@ -43,18 +46,13 @@ def analyze(
         settings = settings.model_copy(update={"speech": speech})
     fetch_for_files(files, settings, console.out)
     has_failed = False
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Analysing", total=len(set(files)))
-        for path, folder, (notes, error, *_) in analyze_all(
-            files,
-            out,
-            settings,
-            jobs=jobs,
-            with_report=report,
-            on_progress=lambda done: progress.update(task, completed=done),
+    with progress_bar(console, "Analysing", len(set(files))) as show:
+        for path, folder, (notes, error, *_), was_skipped in analyze_all(
+            files, out, settings, workers, with_report=report, again=again, on_progress=show
         ):
+            verb = "are up to date" if was_skipped else "are"
             lines = [f"{path}: {note}" for note in notes]
-            lines.append(f"hsdaemon: {error}" if error else f"{path}: results are in {folder}")
+            lines.append(f"hsdaemon: {error}" if error else f"{path}: results {verb} in {folder}")
             console.out(*lines, sep="\n", highlight=False)
             has_failed |= bool(error)
     raise typer.Exit(has_failed)
