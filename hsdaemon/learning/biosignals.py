@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from hsdaemon.dsp.kernel import Floats
-from hsdaemon.learning.corpus import RATED_AXES, Segment, Session, read_sessions
+from hsdaemon.learning.corpus import RATED_AXES, Session, read_sessions
 from hsdaemon.learning.examples import Examples, collect
 from hsdaemon.learning.fitting import Lesson, beats_chance, fit_and_check
+from hsdaemon.learning.labels import Segment
 from hsdaemon.learning.scores import Interval
 from hsdaemon.models.linear import SHIPPED, AxisModel, LinearModel, Models, write_models
 

@@ -1,33 +1,24 @@
 """Labelled recordings: a folder of NumPy archives and their ``labels.csv``."""
 
-import csv
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
+from hsdaemon.affect import AXES
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.engine.inputs import Input, Route, Tick
+from hsdaemon.learning.labels import Segment, read_labels
+from hsdaemon.recording.archive import read_signals
+from hsdaemon.recording.tracks import library_errors
 from hsdaemon.signals import Kind, Signal
 from hsdrivers.stream import Chunk
 
 PERSON = "p1"
 BLOCK_S = 10
 RATED_AXES = ("arousal", "pleasure")
-
-
-@dataclass(frozen=True)
-class Segment:
-    """A labelled stretch, in seconds. A missing rating is NaN."""
-
-    start: float
-    end: float
-    condition: str
-    arousal: float
-    pleasure: float
 
 
 @dataclass(frozen=True)
@@ -43,34 +34,18 @@ class Session:
 
 def read_sessions(folder: Path) -> list[Session]:
     """List a corpus, one session to a file."""
-    with (folder / "labels.csv").open(encoding="utf-8", newline="") as file:
-        rows = sorted(csv.DictReader(file), key=lambda row: row["file"])
     return [
-        Session(folder.name, subject, ((folder / name, 0.0),), tuple(map(_segment, group)))
-        for (name, subject), group in groupby(rows, lambda row: (row["file"], row["subject"]))
+        Session(folder.name, whose.subject, ((whose.file, 0.0),), tuple(segments))
+        for whose, segments in read_labels(folder / "labels.csv").items()
     ]
 
 
-def read_signals(path: Path) -> dict[str, tuple[float, Floats]]:
-    """Give each signal's rate and its values, of shape (samples, columns)."""
-    with np.load(path) as archive:
-        return {
-            kind.value: (
-                float(archive[f"{kind}_rate"]),
-                archive[kind].reshape(len(archive[kind]), -1).astype(float)
-                * float(archive.get(f"{kind}_scale", 1.0)),
-            )
-            for kind in Kind
-            if kind in archive
-        }
-
-
-def read_traces(session: Session, times: Floats) -> dict[str, Floats]:
-    """Give a session's continuous ratings at ``times``, for the axes that have them."""
-    with np.load(session.parts[0][0]) as archive:
+def read_traces(path: Path, times: Floats) -> dict[str, Floats]:
+    """Give an archive's continuous ratings at ``times``, for the axes that have them."""
+    with library_errors("an archive of traces and their rate"), np.load(path) as archive:
         return {
             axis: archive[name].take((times * archive["trace_rate"]).astype(int), mode="clip")
-            for axis in RATED_AXES
+            for axis in AXES
             if (name := f"{axis}_trace") in archive
         }
 
@@ -92,8 +67,3 @@ def play(
                     yield Chunk(kind, origin + places / rate_hz, values[places])
             for second in range(block + 1, min(block + BLOCK_S, end) + 1):
                 yield Tick(origin + second, PERSON)
-
-
-def _segment(row: dict[str, str]) -> Segment:
-    arousal, pleasure = (float(row[axis] or math.nan) for axis in RATED_AXES)
-    return Segment(float(row["start"]), float(row["end"]), row["emotion"], arousal, pleasure)

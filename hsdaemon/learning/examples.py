@@ -58,7 +58,7 @@ def collect(
         segment=np.array([row[1] for row in rows]),
         condition=np.array([part.condition for part in segments]),
         ratings={axis: np.array([getattr(part, axis) for part in segments]) for axis in RATED_AXES}
-        | read_traces(session, times),
+        | read_traces(session.parts[0][0], times),
         cues=columns,
         estimates={
             axis: np.array([row[3].get(axis, [np.nan])[0] for row in rows]) for axis in RATED_AXES

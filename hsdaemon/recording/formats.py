@@ -22,6 +22,7 @@ READERS = {
     (".csv", ".tsv", ".txt"): "text.reader:open_text",
     (".edf", ".bdf"): "edf:open_edf",
     (".acq",): "biopac:open_acq",
+    (".npz",): "archive:open_archive",
     (".zip", "/"): "empatica:open_empatica",
     SOUND_SUFFIXES: "sound:open_sound",
     VIDEO_SUFFIXES: "video:open_video",

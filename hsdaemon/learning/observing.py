@@ -1,0 +1,179 @@
+"""Playing one file through the engine, and keeping what it saw beside the file's hashes."""
+
+import json
+import math
+import re
+from array import array
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hsdaemon.affect import Estimate
+from hsdaemon.analysis.conditions import WHOLE_FILE, find_spans
+from hsdaemon.analysis.hashes import SUMMARY, hashes_of, is_current, seal
+from hsdaemon.channels.evidence import evidence_of
+from hsdaemon.config.file import Config
+from hsdaemon.dsp.kernel import Floats
+from hsdaemon.engine.engine import Engine
+from hsdaemon.engine.inputs import ROOM, Input
+from hsdaemon.engine.person import Person
+from hsdaemon.errors import HsdaemonError, RecordingError
+from hsdaemon.recording.playback import Playback
+from hsdaemon.recording.routing import is_xdf
+
+ARRAYS = "observed.npz"
+BLOCK_S = 10.0
+_XDF_DATE = re.compile(rb"<datetime>(\d{4}-\d\d-\d\d)")
+
+Look = Callable[[Person, Estimate], Mapping[str, float]]
+"""Gives what is to be kept of a tick. Workers import it, so it is a function or a partial."""
+
+
+class Observation(NamedTuple):
+    """One seat of one file, at every tick."""
+
+    t: Floats
+    columns: dict[str, Floats]
+    """By the names that the look gave. NaN is unknown."""
+    kinds: dict[str, str]
+    """Of the channels."""
+    stays: list[tuple[float | None, str | None]]
+    """Who took the seat and when; None for from the start."""
+    marked: list[tuple[float, float | None, str]]
+    """The start, the end and the condition of each stretch that markers define."""
+
+
+class Observed(NamedTuple):
+    """One file."""
+
+    people: dict[str, Observation]
+    date: str | None
+    notes: list[str]
+
+
+def look_at_channels(person: Person, estimate: Estimate) -> dict[str, float]:
+    """Give all that a lab's classifiers may read, as ``CHANNEL.NAME``."""
+    return {
+        f"{name}.{key}": value
+        for name, channel in person.channels.items()
+        for key, value in evidence_of(channel, estimate.t).items()
+    }
+
+
+def watch(
+    inputs: Iterable[Input], engine: Engine, look: Look
+) -> dict[str, tuple[Floats, dict[str, Floats]]]:
+    """Feed an engine, and give each person's ticks and what the look found at them."""
+    tables: dict[str, _Table] = {}
+    for item in inputs:
+        if (result := engine.feed(item)) and (person := result.estimate.person) != ROOM:
+            for channel, error in result.failures:
+                raise RecordingError(f"{person}'s {channel} failed: {error!r}") from error
+            table = tables.get(person) or tables.setdefault(person, _Table())
+            table.add(result.estimate.t, look(engine.people[person], result.estimate))
+    return {person: (np.array(table.t), table.columns()) for person, table in tables.items()}
+
+
+def observe_or_skip(
+    path: Path, folder: Path, *, config: Config, look: Look, again: bool
+) -> bool | str:
+    """Bring a file's folder up to date. Tell whether it was already, or else what is wrong."""
+    try:
+        hashes = hashes_of(path, config, _describe(look))
+    except OSError as error:
+        return f"cannot read {path}: {error.strerror}"
+    try:
+        if not again and is_current(folder, hashes, [ARRAYS]):
+            return True
+        _observe(path, folder, config, look)
+        seal(folder, hashes)
+    except HsdaemonError as error:
+        return str(error)
+    except OSError as error:
+        return f"cannot write to {folder}: {error.strerror}"
+    except Exception as error:  # noqa: BLE001 (the other files are still worth keeping)
+        return f"cannot analyse {path}: {error!r}"
+    return False
+
+
+def read_observed(folder: Path) -> Observed:
+    """Load what ``observe_or_skip`` kept."""
+    summary = json.loads((folder / SUMMARY).read_bytes())
+    people = {}
+    with np.load(folder / ARRAYS) as arrays:
+        for place, (person, about) in enumerate(summary["people"].items()):
+            t, *columns = arrays[f"arr_{place}"]
+            named = dict(zip(about.pop("columns"), columns, strict=True))
+            people[person] = Observation(t, named, **about)
+    return Observed(people, summary["date"], summary["notes"])
+
+
+def _observe(path: Path, folder: Path, config: Config, look: Look) -> None:
+    with Playback(path, config) as playback:
+        engine = Engine(config.recipe)
+        for route in playback.routes:
+            engine.feed(route)
+        markers = playback.markers()
+        seen = watch(playback.play(BLOCK_S), engine, look) if playback.has_biosignal else {}
+    if not seen:
+        hints = "".join(f"; {note}" for note in playback.notes)
+        raise RecordingError(f"{path} has no signal that is recognised{hints}")
+    people: dict[str, dict[str, Any]] = {}
+    for person, (t, columns) in seen.items():
+        channels = engine.people[person].channels
+        stays = [(at, seat.participant) for at, seat in playback.seats if seat.person == person]
+        people[person] = {
+            "columns": list(columns),
+            "kinds": {name: channel.signal.kind for name, channel in channels.items()},
+            "stays": [(at if at > t[0] else None, participant) for at, participant in stays],
+            "marked": [
+                (span.start, span.end if span.end < math.inf else None, span.condition)
+                for span in find_spans(person, markers, [], playback.notes)
+                if span.condition != WHOLE_FILE
+            ],
+        }
+    notes = list(dict.fromkeys(playback.notes))
+    summary = {"file": path.name, "date": _date_of(path), "people": people, "notes": notes}
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / SUMMARY).write_text(json.dumps(summary), encoding="utf-8")
+    np.savez(folder / ARRAYS, *(np.array([t, *own.values()]) for t, own in seen.values()))
+
+
+def _date_of(path: Path) -> str | None:
+    if not is_xdf(path):
+        return None
+    with path.open("rb") as file:
+        found = _XDF_DATE.search(file.read(1000))
+    return found[1].decode() if found else None
+
+
+def _describe(look: Look) -> str:
+    if isinstance(look, partial):
+        return f"{_describe(look.func)}{look.args}{look.keywords}"
+    return f"{look.__module__}.{look.__qualname__}"
+
+
+class _Table:
+    """Rows whose names vary. Those with the same names are packed together."""
+
+    def __init__(self) -> None:
+        self.t = array("d")
+        self.packs: dict[tuple[str, ...], tuple[list[int], array[float]]] = {}
+
+    def add(self, t: float, row: Mapping[str, float]) -> None:
+        names = tuple(row)
+        places, values = self.packs.get(names) or self.packs.setdefault(names, ([], array("d")))
+        places.append(len(self.t))
+        values.extend(row.values())
+        self.t.append(t)
+
+    def columns(self) -> dict[str, Floats]:
+        columns = {name: np.full(len(self.t), math.nan) for names in self.packs for name in names}
+        for names, (places, values) in self.packs.items():
+            rows = np.array(places)
+            for name, column in zip(names, np.reshape(values, (len(rows), -1)).T, strict=True):
+                columns[name][rows] = column
+        return columns
