@@ -21,3 +21,5 @@ class Video(Section):
     """Readings a second of each face. By default 10, and 5 with more than four faces."""
     posture: bool = Field(default=True, strict=True)
     """Also follow bodies and hands."""
+    overlay: bool = Field(default=False, strict=True)
+    """Have ``analyze`` also write each video with boxes and labels."""
