@@ -11,6 +11,7 @@ from typing import NamedTuple
 from hsdaemon.analysis.conditions import find_spans
 from hsdaemon.analysis.digest import Digest
 from hsdaemon.analysis.epochs import Epochs, Row
+from hsdaemon.analysis.meeting import Meeting
 from hsdaemon.analysis.tables import Tables
 from hsdaemon.channels.base import Features
 from hsdaemon.config.file import Config
@@ -51,9 +52,9 @@ def analyze(
             with TemporaryDirectory(dir=folder, prefix=".") as name:
                 scratch = Path(name)
                 epochs = _plan_epochs(playback)
-                people = _run(playback, config, scratch, epochs, on_progress)
+                people, meeting = _run(playback, config, scratch, epochs, on_progress)
                 playback.notes[:] = dict.fromkeys(playback.notes)
-                _write_summary(scratch / "summary.json", path, people, playback.notes)
+                _write_summary(scratch / "summary.json", path, people, meeting, playback.notes)
                 if with_report:
                     from hsdaemon.analysis.report import write_report  # Matplotlib is slow to load.
 
@@ -97,7 +98,7 @@ def _run(
     folder: Path,
     epochs: dict[str, Epochs],
     on_progress: Callable[[float], None],
-) -> dict[str, Digest]:
+) -> tuple[dict[str, Digest], Meeting]:
     engine = Engine(config.recipe)
     for route in playback.routes:
         engine.feed(route)
@@ -109,11 +110,11 @@ def _run(
     problems: dict[str, None] = {}
     with ExitStack() as files:
         tables = Tables(folder, files, names)
+        meeting = Meeting(folder, files, tables, engine)
         for number, item in enumerate(playback.play(BLOCK_S)):
             if result := engine.feed(item):
                 estimate, events, failures, _ = result
-                if events:
-                    tables.add_events(estimate.person, events)
+                meeting.add(result)
                 for channel, error in failures:
                     problems[
                         f"{estimate.person}'s {channel} failed and began afresh: {error!r}"
@@ -126,18 +127,26 @@ def _run(
                     epochs[estimate.person].add(estimate, seat.channels, events)
             if number % 5000 == 4999:
                 on_progress(playback.progress())
+        meeting.finish()
     playback.notes += [
         *problems,
         *(problem for p in engine.people.values() for problem in p.problems()),
     ]
-    return digests
+    return digests, meeting
 
 
-def _write_summary(path: Path, source: Path, people: dict[str, Digest], notes: list[str]) -> None:
+def _write_summary(
+    path: Path, source: Path, people: dict[str, Digest], meeting: Meeting, notes: list[str]
+) -> None:
     summary = {
         "file": source.name,
         "version": version("hsdaemon"),
-        "people": {person: digest.summary() for person, digest in people.items()},
+        **meeting.span(),
+        "people": {
+            person: digest.summary() | meeting.of_person(person)
+            for person, digest in people.items()
+        },
+        "group": meeting.of_group(),
         "notes": notes,
     }
     path.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")

@@ -38,6 +38,7 @@ class Face(PerceivedChannel):
     organ = "face"
     feature_names = (
         "readings_hz",
+        "brightness_share",
         "speaking_share",
         "eyes_open_share",
         "gaze_yaw_deg",
@@ -76,6 +77,7 @@ class Face(PerceivedChannel):
         blink_rate, *others = map(self._per_minute, GESTURES)
         values = (
             rate_hz,
+            row["brightness"],
             row["speaking"],
             float(closure < CLOSED),
             *_gaze(row),

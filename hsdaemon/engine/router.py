@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import count
 
 from hsdaemon.channels.perceived import PerceivedChannel, person_of
@@ -22,18 +22,29 @@ class Router:
     """Declared signals are named in the configuration's order, others as they first appear."""
 
     def __init__(self, sources: Sequence[Source]) -> None:
-        self.sources = sources
+        self.sources: list[Source] = []
         self.names: dict[str, dict[object, str]] = {}
         """By person, then by what the name was given to."""
         self.declared_for: dict[int, str] = {}
+        self.add(sources)
+
+    def add(self, sources: Sequence[Source]) -> None:
+        """Take further sources, which are numbered on from the last."""
         declared = [
             (source.person, (number, place), signal)
-            for number, source in enumerate(sources)
+            for number, source in enumerate(sources, len(self.sources))
             for place, signal in enumerate(source.signals or ())
             if signal.kind not in MEDIA_KINDS
         ]
+        self.sources += sources
         for person, owner, signal in sorted(declared, key=lambda entry: entry[2].name is None):
             self._name(person, owner, signal.name or signal.kind)
+
+    def release(self, gone: Container[int | str]) -> None:
+        """Free the channel names of some sources, by number, and streams, by key."""
+        for names in self.names.values():
+            for owner in [o for o in names if isinstance(o, tuple) and o[0] in gone]:
+                del names[owner]
 
     def route(
         self, key: str, stream: Stream, number: int | None, *, person: str | None = None

@@ -11,7 +11,6 @@ from hsdaemon.dsp.state import Stateful
 from hsdaemon.group.member import ABSENT_AFTER_S, Member, next_step
 from hsdaemon.group.room import Room
 from hsdaemon.group.tone import GROUP, Tone
-from hsdaemon.signals import ROOM
 
 __all__ = ["Gathering", "Tone"]
 
@@ -40,15 +39,16 @@ class Gathering(Stateful):
         self.members.pop(person, None)
         self.waiting.pop(person, None)
 
+    def overhear(self, estimate: Estimate, channels: Mapping[str, Channel]) -> None:
+        """Take a tick of the room's own seat, which has the speech that is nobody's."""
+        if estimate.t >= self.unseen.due_at:
+            self.unseen.look(estimate, channels, [])
+
     def add(
         self, estimate: Estimate, channels: Mapping[str, Channel], events: list[Event]
     ) -> Tone | None:
         """Take a person's tick and add their changes to ``events``. Give the tone if it is due."""
         t, person = estimate.t, estimate.person
-        if person == ROOM:
-            if t >= self.unseen.due_at:
-                self.unseen.look(estimate, channels, [])
-            return None
         if (member := self.members.get(person)) is None:
             member = self.members[person] = Member(self.settings)
             self.waiting[person] = None
@@ -57,7 +57,9 @@ class Gathering(Stateful):
         if t <= self.ticked_at:
             return None
         if person not in self.waiting and t - self.ticked_at > ABSENT_AFTER_S:
-            for silent in list(self.waiting):  # A seat that no longer ticks must not stall the rest.
+            for silent in list(
+                self.waiting
+            ):  # A seat that no longer ticks must not stall the rest.
                 self.forget(silent)
         self.waiting.pop(person, None)
         if self.waiting:

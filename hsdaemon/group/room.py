@@ -28,7 +28,7 @@ class Room(Stateful):
     def __init__(self, settings: Group) -> None:
         self.settings = settings
         self.moments: list[list[Any]] = []
-        """Each step's time, its count of leanings, their two sums, and a count by kind of channel."""
+        """Each step's time, count of leanings, their two sums, and count by kind of channel."""
         self.stepped_at = self.compared_at = -math.inf
         self.synchronies: list[float | None] = [None, None]
         self.changes = Changes(settings.change_strength)
@@ -105,7 +105,7 @@ class Room(Stateful):
             self.synchronies = [synchrony(series) for series in np.moveaxis(courses, 2, 0).copy()]
 
     def _follow(self, t: float, tone: str | None, events: list[Event]) -> None:
-        """Tell of a new tone once it has held, so that one on a border makes no stream of events."""
+        """Tell of a new tone once it has held, lest one on a border make a stream of events."""
         self.tone = self.tone or tone
         if tone in (self.tone, None):
             self.other_tones = []

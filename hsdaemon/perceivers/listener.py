@@ -64,7 +64,8 @@ class Listener(ABC):
         origin = self.expected - self.taken / self.wiring.rate_hz
         while len(self.waiting) >= HOP or is_last:
             hop, self.waiting = self.waiting[:HOP], self.waiting[HOP:]
-            row = self.describe(self.utterances.hear(hop, is_last=len(hop) < HOP))
+            heard = self.utterances.hear(hop, is_last=len(hop) < HOP)
+            row = self.describe(heard) | {"noise_db": heard.noise_db}
             yield self._row(origin + self.utterances.count / RATE_HZ, row)
             if len(hop) < HOP:
                 return

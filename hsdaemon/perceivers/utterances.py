@@ -1,5 +1,7 @@
 """Finding speech in sound with Silero's detector, and gathering it into utterances."""
 
+import math
+from collections import deque
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -28,6 +30,7 @@ PAUSE = 20 * FRAME
 LONGEST = 15 * RATE_HZ
 LEVEL, LEAST_LEVEL, LEVEL_DECAY = 0.03, 1e-4, 0.98
 """The detector hears the loudest recent frame at one level, whatever the microphone's gain."""
+NOISE_HOPS, LEAST_NOISE = 10, 1e-5
 
 
 class Heard(NamedTuple):
@@ -41,6 +44,8 @@ class Heard(NamedTuple):
     finished: Sound | None
     """An utterance that is now over."""
     finished_start: int
+    noise_db: float = math.nan
+    """The level of the quietest recent frame, against full scale."""
 
 
 class Utterances:
@@ -51,6 +56,7 @@ class Utterances:
         self.memory = dict.fromkeys("hc", np.zeros((1, 1, 128), np.float32))
         self.level = LEAST_LEVEL
         self.kept: Sound = np.zeros(MARGIN, np.float32)
+        self.quietest: deque[float] = deque(maxlen=NOISE_HOPS)
         self.count = 0
         self.start = self.end = self.speech = 0
         """Of the open utterance, in samples. There is none while ``speech`` is 0."""
@@ -76,7 +82,8 @@ class Utterances:
             finished, finished_start = self._utterance(), self.start
         self.kept = self.kept[-max(self.count - self.start if self.speech else 0, MARGIN) :]
         share = len(places) / max(len(is_speech), 1)
-        return Heard(share, grown, self.start, finished, finished_start)
+        noise_db = 20 * math.log10(max(min(self.quietest, default=math.nan), LEAST_NOISE))
+        return Heard(share, grown, self.start, finished, finished_start, noise_db)
 
     def _utterance(self) -> Sound | None:
         if self.speech < LEAST_SPEECH:
@@ -90,7 +97,9 @@ class Utterances:
         joined = np.concatenate((self.kept[-CONTEXT:], hop))
         frames = sliding_window_view(joined, CONTEXT + FRAME)[::FRAME]
         frames = frames - frames.mean(axis=1, keepdims=True)
-        for frame, level in zip(frames, frames.std(axis=1).tolist(), strict=True):
+        levels = frames.std(axis=1).tolist()
+        self.quietest.append(min(levels))
+        for frame, level in zip(frames, levels, strict=True):
             self.level = max(self.level * LEVEL_DECAY, level, LEAST_LEVEL)
             frame *= LEVEL / self.level
         chances, *memory = self.detector.run(None, {"input": frames, **self.memory})

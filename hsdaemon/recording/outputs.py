@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from hsdaemon.affect import AXES, EMOTIONS, Decision, Estimate, State
 from hsdaemon.channels.base import Features
+from hsdaemon.group.tone import GROUP, KEYS, TONES, Tone
 from hsdrivers.stream import Column, Stream
 
 _STATES = {State.NO_SIGNAL: 0, State.WARMING: 1, State.OK: 2}
@@ -20,7 +21,7 @@ class Output(NamedTuple):
 
     person: str
     channel: str | None
-    kind: Literal["estimates", "decisions", "features"]
+    kind: Literal["estimates", "decisions", "features", "tone"]
     labels: tuple[str, ...]
 
     def stream(self, rate_hz: float) -> Stream:
@@ -33,6 +34,9 @@ class Output(NamedTuple):
         )
 
 
+_TONE = Output(GROUP, None, "tone", tuple(key for key in KEYS if key not in ("t", "basis")))
+
+
 class OutputRows:
     """Turns ticks into rows."""
 
@@ -40,9 +44,11 @@ class OutputRows:
         self._features: dict[tuple[str, str], Features] = {}
 
     def of(
-        self, estimate: Estimate, features: dict[str, Features]
+        self, estimate: Estimate, features: dict[str, Features], group: Tone | None = None
     ) -> Iterator[tuple[Output, list[float]]]:
-        """Give the estimate, each channel's decision, and the features that are new."""
+        """Give the estimate, each channel's decision, the features that are new, and the tone."""
+        if group:
+            yield _TONE, _tone_row(group)
         person = estimate.person
         yield _output(person, None, ("state",)), estimate_row(estimate)
         for channel, _, quality, age_s, decision in estimate.votes:
@@ -57,6 +63,15 @@ class OutputRows:
 def estimate_row(estimate: Estimate) -> list[float]:
     """Give the state's number, each axis with its spread, and each emotion's probability."""
     return [_STATES[estimate.state], *_affect(Decision(estimate.axes, estimate.emotions))]
+
+
+def _tone_row(group: Tone) -> list[float]:
+    """Give the tone and the emotion as their places in ``TONES`` and ``EMOTIONS``."""
+    named = {"tone": TONES, "emotion": EMOTIONS}
+    return [
+        nan if value is None else named[key].index(value) if key in named else float(value)
+        for key, value in ((key, group[key]) for key in _TONE.labels)
+    ]
 
 
 @cache

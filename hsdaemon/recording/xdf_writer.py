@@ -11,6 +11,7 @@ from hsdaemon.affect import Estimate
 from hsdaemon.channels.base import Features
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.engine.inputs import ROOM
+from hsdaemon.group.tone import Tone
 from hsdaemon.recording.journal import JOURNAL, Opened, Snapshot, pack_page
 from hsdaemon.recording.outputs import Output, OutputRows
 from hsdaemon.recording.xdf_chunks import BOUNDARY_CHUNK, StreamChunks, frame
@@ -28,6 +29,7 @@ class Ticked(NamedTuple):
 
     estimate: Estimate
     features: dict[str, Features]
+    group: Tone | None = None
 
 
 Item = Snapshot | Opened | Chunk | Ticked
@@ -88,9 +90,9 @@ class XdfWriter:
 
     def _add_outputs(self, ticks: list[Ticked]) -> None:
         tables: dict[Output, list[list[float]]] = {}
-        for estimate, features in ticks:
+        for estimate, features, group in ticks:
             if estimate.person != ROOM:
-                for output, row in self._rows.of(estimate, features):
+                for output, row in self._rows.of(estimate, features, group):
                     tables.setdefault(output, []).append([estimate.t, *row])
         for output, rows in tables.items():
             if output not in self._outputs:

@@ -13,6 +13,7 @@ from hsdaemon.config.file import Config
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import ROOM, Input
 from hsdaemon.engine.person import Result
+from hsdaemon.group.tone import GROUP
 from hsdaemon.service.health import SourceHealth
 from hsdaemon.service.messages import estimate_message, event_message, features_message
 from hsdaemon.service.publisher import Publisher
@@ -80,7 +81,8 @@ class Daemon:
         if group:
             send("group/", dict(group))
         for event in events:
-            send(f"event/{person}/", event_message(person, event))
+            owner = GROUP if event.channel == GROUP else person
+            send(f"event/{owner}/", event_message(owner, event))
         if person != ROOM and self.publisher.is_wanted(topic := f"features/{person}/"):
             features = self.engine.people[person].features(estimate.t)
             send(topic, features_message(estimate.t, person, features))

@@ -64,7 +64,7 @@ class Take:
         if self._missed is None:
             estimate = result.estimate
             features = self._engine.people[estimate.person].features(estimate.t)
-            self.spool.add(Ticked(estimate, features), _TICK_BYTES)
+            self.spool.add(Ticked(estimate, features, result.group), _TICK_BYTES)
         self._has_room()
 
     def restate(self) -> None:
