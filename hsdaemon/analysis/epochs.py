@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Mapping, Sequence
 
-from hsdaemon.affect import AXES, EMOTIONS, Estimate, Event, likeliest
+from hsdaemon.affect import AXES, EMOTIONS, Estimate, Event, Vote, likeliest
 from hsdaemon.analysis.conditions import Span
 from hsdaemon.analysis.epoch_features import MEASURES, Measure
 from hsdaemon.channels.base import LEAST_QUALITY, STEP_HZ, Channel
@@ -20,6 +20,11 @@ _SHARES = {
 }
 
 Row = dict[str, str | float | None]
+
+
+def is_usable(vote: Vote) -> bool:
+    """Tell whether a channel has fresh signal of some quality."""
+    return vote.quality >= LEAST_QUALITY and (vote.age_s or 0.0) <= FRESH_S
 
 
 class Epochs:
@@ -173,7 +178,7 @@ class _Stretch:
         for vote in estimate.votes:
             channel = channels[vote.channel]
             tally = self.condition.tally(channel)
-            if vote.quality >= LEAST_QUALITY and (vote.age_s or 0.0) <= FRESH_S:
+            if is_usable(vote):
                 tally.measure.look(channel, self.start, steps)
                 self.seen.append((tally, estimate.weights.get(vote.channel, 0.0)))
                 self.has_signal |= channel.decides

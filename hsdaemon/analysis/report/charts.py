@@ -153,10 +153,10 @@ def flags(title: str, x: Axis, moments: Iterable[tuple[float, str]], most: int =
     return row(title, "flags", *labels) if groups else Html()
 
 
-def legend(looks: Iterable[str]) -> Html:
+def legend(looks: Iterable[str], title: str = "") -> Html:
     """Name the looks of lanes."""
     keys = (tag("span", tag("i", class_=look), look, class_="key") for look in looks)
-    return tag("p", *keys, class_="legend")
+    return tag("p", tag("b", title, class_="key") if title else "", *keys, class_="legend")
 
 
 def row(title: str, kind: str, *content: str) -> Html:
