@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hsdaemon.analysis.report.charts import Line, Stretch
 from hsdaemon.channels.base import STEP_HZ
@@ -59,7 +60,7 @@ class Bins:
         """Give the mean in each bin, NaN where there is none."""
         self._settle()
         sums, counts = self._totals.get(key, np.zeros((2, MOST_BINS)))
-        return np.divide(sums, counts, out=np.full(MOST_BINS, math.nan), where=counts > 0)
+        return np.asarray(sums / np.where(counts > 0, counts, math.nan))
 
     def line(self, name: str, key: Key, spread: Key | None = None) -> Line:
         """Give a series that breaks where it was unknown, and at holes in the recording."""
@@ -86,7 +87,7 @@ class Bins:
         means = np.nan_to_num([self.means((what, part)) for part in parts])
         return self.stretches([parts[at] for at in means.argmax(axis=0)])
 
-    def _filled(self) -> tuple[Floats, Floats]:
+    def _filled(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Give the bins with a look, and for how many bins each stands if ticks are rarer."""
         filled = np.flatnonzero(np.isfinite(self.means(_LOOKS)))
         steps = np.diff(filled, append=filled[-1:] + 1)

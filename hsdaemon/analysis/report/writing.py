@@ -28,8 +28,7 @@ def write_report(folder: Path, courses: Courses, epochs: Sequence[Row]) -> None:
         changes[change.person].append(change)
     people = {name: courses.people[name] for name in summary["people"]}
     cards = []
-    if summary["group"]:
-        group = meeting.read_group(folder)
+    if (group := meeting.read_group(folder)).parts("tone"):
         parts = [
             *meeting.outcome(summary, group),
             *meeting.lanes(x, group, people, changes, happenings),
