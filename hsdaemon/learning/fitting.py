@@ -27,6 +27,23 @@ class Lesson:
     """The rows whose median answer is to be 0, if any."""
 
 
+def least_squares(
+    values: Floats, targets: Floats, weights: Floats, ridge: float = 0.0
+) -> tuple[Floats, Floats]:
+    """Give the slopes and the intercept, for one column of targets or several."""
+    shares = weights / weights.sum()
+    centred = values - (mean := shares @ values)
+    weighted = centred.T * shares
+    slopes = np.linalg.solve(weighted @ centred + ridge * np.eye(len(mean)), weighted @ targets)
+    return slopes, shares @ targets - mean @ slopes
+
+
+def bound(values: Floats, tail_pct: float) -> tuple[Floats, Floats, Floats, Floats]:
+    """Give each column's low, usual and high value, and the values filled in and held to those."""
+    low, usual, high = np.nanpercentile(values, [tail_pct, 50, 100 - tail_pct], axis=0)
+    return low, usual, high, np.clip(np.where(np.isnan(values), usual, values), low, high)
+
+
 def fit_axis(lessons: Sequence[Lesson]) -> AxisModel:
     """Fit by weighted least squares.
 
@@ -40,15 +57,13 @@ def fit_axis(lessons: Sequence[Lesson]) -> AxisModel:
     target = np.concatenate([part.target for part in lessons])
     weight = np.concatenate([part.weight for part in lessons])
     is_zero = np.concatenate([part.is_zero for part in lessons])
-    low, usual, high = np.nanpercentile(cues, [0.1, 50, 99.9], axis=0)
-    cues = np.clip(np.where(np.isnan(cues), usual, cues), low, high)
-    moments = np.cov(cues, target, rowvar=False, aweights=weight)
-    slopes = np.linalg.solve(moments[:-1, :-1], moments[:-1, -1])
+    low, usual, high, cues = bound(cues, 0.1)
+    slopes, offset = least_squares(cues, target, weight)
+    intercept = float(offset)
     if is_zero.any():
-        slopes *= np.sqrt(moments[-1, -1] / (slopes @ moments[:-1, -1]))
+        variances = np.cov(target, cues @ slopes, aweights=weight).diagonal()
+        slopes *= np.sqrt(variances[0] / variances[1])
         intercept = -float(np.median(cues[is_zero] @ slopes))
-    else:
-        intercept = float(np.average(target - cues @ slopes, weights=weight))
     numbers = np.column_stack((slopes, low, high, usual)).round(4).tolist()
     terms = tuple(Term(name, *row) for name, row in zip(names, numbers, strict=True))
     return AxisModel(terms, round(intercept, 4), sd=1.0)

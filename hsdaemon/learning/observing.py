@@ -55,8 +55,8 @@ class Observed(NamedTuple):
 
 
 def look_at_channels(person: Person, estimate: Estimate) -> dict[str, float]:
-    """Give all that a lab's classifiers may read, as ``CHANNEL.NAME``."""
-    return {
+    """Give all that a lab's classifiers may read, as ``CHANNEL.NAME``, and the estimate's axes."""
+    return {axis: mean for axis, (mean, _) in estimate.axes.items()} | {
         f"{name}.{key}": value
         for name, channel in person.channels.items()
         for key, value in evidence_of(channel, estimate.t).items()

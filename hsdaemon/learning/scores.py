@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.special import stdtrit
 
 from hsdaemon.dsp.kernel import Floats
 
@@ -27,6 +27,8 @@ def auroc(truth: Floats, estimate: Floats) -> float:
 
     A pair with an unknown estimate counts as a toss of a coin.
     """
+    from scipy.stats import rankdata  # It takes half a second to load.
+
     is_known, is_positive = np.isfinite(estimate), truth > 0
     pairs = is_positive.sum() * (~is_positive).sum()
     ranks, known_positive = rankdata(estimate[is_known]), is_positive[is_known]
@@ -53,3 +55,17 @@ def over_people(
     resamples = np.random.default_rng(0).integers(len(people), size=(draws, len(people)))
     low, high = np.percentile([pooled(chosen) for chosen in resamples], [2.5, 97.5])
     return Interval(pooled(range(len(people))), float(low), float(high))
+
+
+def jackknife(score: Callable[[Floats], float], sums: Floats) -> Interval:
+    """Score the total of each person's ``sums``, and leave out each in turn for the interval.
+
+    With Student's t it stays honest for a handful of people, where drawing them does not.
+    """
+    total, count = sums.sum(axis=0), len(sums)
+    value = score(total)
+    if count < 2:
+        return Interval(value, np.nan, np.nan)
+    error = np.sqrt((count - 1) * np.var([score(total - own) for own in sums]))
+    reach = float(stdtrit(count - 1, 0.975) * error)
+    return Interval(value, value - reach, value + reach)

@@ -77,7 +77,7 @@ class LabModel(_Data):
     """Classifiers for each channel, and for the channels joined."""
 
     format: Literal[1] = 1
-    target: Literal["axes", "quadrants", "classes"]
+    target: str = Field(pattern="^(axes|quadrants|classes)$")
     classes: list[str]
     kinds: dict[str, str]
     """Of the channels that it reads."""

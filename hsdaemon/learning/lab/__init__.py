@@ -1,0 +1,1 @@
+"""Teaching and scoring classifiers on a lab's own recordings."""
