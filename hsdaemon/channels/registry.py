@@ -11,6 +11,7 @@ from hsdaemon.channels.hr import ReadyRate
 from hsdaemon.channels.markers import Markers
 from hsdaemon.channels.posture import Posture
 from hsdaemon.channels.ppg import Ppg
+from hsdaemon.channels.rises import Rises
 from hsdaemon.channels.rr import Intervals
 from hsdaemon.channels.rsp import Respiration
 from hsdaemon.channels.temp import Temperature
@@ -34,5 +35,6 @@ CHANNELS: dict[str, type[Channel]] = {
     Kind.MARKERS: Markers,
     "face": Face,
     "posture": Posture,
+    "trend": Rises,
 }
 """In the order that they advance: a channel comes after any that it reads."""

@@ -1,0 +1,1 @@
+"""Learning which way affect moves between two adjacent windows."""
