@@ -14,6 +14,7 @@ from hsdaemon.client import Estimate, StatusFeed, Subscriber
 
 STALE_S = 2.0
 HALF_BAR = 9
+CLEAR_TREND = 0.65
 _COLOURS = {"arousal": "dark_orange", "pleasure": "deep_sky_blue1", "stance": "orchid"}
 
 
@@ -60,6 +61,8 @@ def _table(rows: list[tuple[Estimate, bool]]) -> Table:
         axes = Text("\n").join(_axis(estimate, axis) for axis in AXES)
         if emotion := _emotion(estimate):
             axes.append(f"\n{'emotion':<9}{emotion}")
+        if estimate.why:
+            axes.append(f"\n{estimate.why}", "italic")
         channels = "\n".join(
             f"{name:<7} {report['quality']:4.0%} {report['weight']:4.0%}"
             for name, report in estimate.channels.items()
@@ -74,9 +77,15 @@ def _axis(estimate: Estimate, axis: str) -> Text:
     length = round(abs(value) * HALF_BAR)
     left, right = ("█" * length, "") if value < 0 else ("", "█" * length)
     bar = f"{left:·>{HALF_BAR}}│{right:·<{HALF_BAR}}"
-    return Text.assemble(
-        f"{axis:<9}", (bar, _COLOURS[axis]), f" {value:+.2f} ±{estimate.sd[axis]:.2f}", no_wrap=True
-    )
+    numbers = f" {value:+.2f} ±{estimate.sd[axis]:.2f}{_trend(estimate, axis)}"
+    return Text.assemble(f"{axis:<9}", (bar, _COLOURS[axis]), numbers, no_wrap=True)
+
+
+def _trend(estimate: Estimate, axis: str) -> str:
+    """Give the likelier direction and its probability, unless it is much like a toss-up."""
+    rise = (estimate.trend or {}).get(axis, 0.5)
+    likelier = max(rise, 1 - rise)
+    return f" {'↑' if rise > 0.5 else '↓'}{likelier:.0%}" if likelier >= CLEAR_TREND else ""
 
 
 def _emotion(estimate: Estimate) -> str:
@@ -88,5 +97,6 @@ def _line(estimate: Estimate, is_stale: bool) -> str:
     if is_stale:
         return f"{estimate.person} stale"
     values = ((axis, getattr(estimate, axis)) for axis in AXES)
-    known = [f"{axis} {value:+.2f}" for axis, value in values if value is not None]
-    return "  ".join([estimate.person, estimate.state, *known, _emotion(estimate)]).rstrip()
+    known = [f"{axis} {x:+.2f}{_trend(estimate, axis)}" for axis, x in values if x is not None]
+    parts = estimate.person, estimate.state, *known, _emotion(estimate), estimate.why
+    return "  ".join(filter(None, parts))

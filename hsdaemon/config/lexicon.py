@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError
 
 from hsdaemon import models
 from hsdaemon.config.reading import load_toml
@@ -17,7 +17,14 @@ from hsdaemon.errors import ConfigError
 SHIPPED_LEXICON = Path(models.__file__).with_name("lexicon.toml")
 _HEARTS = ("ecg", "ppg", "rr", "hr")
 
-Words = Annotated[str, Field(max_length=80)]
+
+def _one_line(words: str) -> str:
+    if not (tidy := " ".join(words.split())).isprintable():
+        raise ValueError(f"{words!r} holds a character that cannot be printed")
+    return tidy
+
+
+Words = Annotated[str, Field(max_length=80), AfterValidator(_one_line)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
 

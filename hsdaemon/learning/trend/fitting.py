@@ -1,5 +1,7 @@
 """Fitting a preference learner, with its penalty chosen on people whom it did not see."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
@@ -46,12 +48,11 @@ def _choose_penalty(
     if len(names) == 1:  # Thirds of the one group's time stand in.
         places = np.arange(len(groups)) * HELD_SHARE // len(groups)
     is_held = places % HELD_SHARE == 1
-    chosen, least = PENALTIES[0], float("inf")
+    chosen, least = PENALTIES[0], math.inf
     for penalty in PENALTIES:
         weights = _descend(start, inputs[~is_held], targets[~is_held], penalty)
-        if (
-            loss := _loss(weights.ravel(), inputs[is_held], targets[is_held], 0.0)[0]
-        ) > least + 1e-3:
+        loss, _ = _loss(weights.ravel(), inputs[is_held], targets[is_held], 0.0)
+        if loss > least + 1e-3:
             break
         chosen, least = penalty, min(loss, least)
     return chosen
@@ -77,7 +78,7 @@ def _loss(
     pull = -targets * expit(-margins) / np.float32(count)
     gradient = np.vstack((inputs.T @ (pull @ second * (1 - hidden**2)), pull.T @ hidden))
     loss = np.logaddexp(0, -margins[targets != 0]).sum(dtype=float) / count
-    return loss + penalty * (flat @ flat) / 2, gradient.ravel() + penalty * flat
+    return float(loss + penalty * (flat @ flat) / 2), gradient.ravel() + penalty * flat
 
 
 def _rounded(rows: Floats) -> list[list[float]]:
