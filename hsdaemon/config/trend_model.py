@@ -13,6 +13,7 @@ from hsdaemon.config.section import Section, explain
 from hsdaemon.errors import ConfigError
 
 FORMAT: Final = "hsdaemon trend 1"
+LONGEST_S = 30
 MAX_MODEL_BYTES = 8 << 20
 
 Method = Literal["estimates", "features", "measures", "words", "lasca"]
@@ -24,7 +25,7 @@ SOURCES: dict[Method, tuple[str, ...]] = {
     "lasca": ("features", "words"),
 }
 """What each method's learners see."""
-WindowLength = Annotated[float, Field(ge=1, le=30, multiple_of=0.5, strict=True)]
+WindowLength = Annotated[float, Field(ge=1, le=LONGEST_S, multiple_of=0.5, strict=True)]
 
 
 class Learner(Section):

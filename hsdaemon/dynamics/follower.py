@@ -65,7 +65,7 @@ class Follower(Stateful):
 
     def comparison(self, t: float) -> Comparison | None:
         """Give what the tick at ``t`` compared, if it began a step."""
-        if t != self.compared_at:
+        if t != self.compared_at or not self.windows.inputs:
             return None
         windows = self.windows
         named = zip(windows.inputs, windows.changes.tolist(), strict=True)

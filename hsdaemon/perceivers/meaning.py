@@ -40,6 +40,11 @@ def meaning_inputs(kind: str) -> list[str]:
     return [f"{kind}.meaning_{number}" for number in range(WIDTH)]
 
 
+def stream_key(person: str) -> str:
+    """Give the key of the stream that carries a person's answers."""
+    return f"trend/{person}"
+
+
 class Interpreter:
     """Answers comparisons by a method that needs the encoder. It keeps nothing of a person."""
 
@@ -89,9 +94,9 @@ def _with_answers(engine: Engine, items: Iterable[Input], asked: Interpreter) ->
         if route and route.signals == (RISES,):  # The recording's own may be of another method.
             continue
         yield item
-        if isinstance(item, Tick):
-            follower = engine.people[item.person].follower
-            if follower.windows.inputs and (comparison := follower.comparison(item.t)):
-                if (key := f"trend/{item.person}") not in engine.routes:
-                    yield Route(key, item.person, (RISES,))
-                yield asked.answer(comparison, key)
+        if not isinstance(item, Tick):
+            continue
+        if comparison := engine.people[item.person].follower.comparison(item.t):
+            if (key := stream_key(item.person)) not in engine.routes:
+                yield Route(key, item.person, (RISES,))
+            yield asked.answer(comparison, key)

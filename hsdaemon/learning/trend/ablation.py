@@ -1,6 +1,6 @@
 """The experiment: every method and control on the same pairs, scored on unseen people."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ from hsdaemon.config.trend_model import Learner, Method, uses_words
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.dynamics.preference import Preference
 from hsdaemon.learning.folds import folds_of
-from hsdaemon.learning.scores import Interval, over_people
 from hsdaemon.learning.trend.fitting import fit_learner
 from hsdaemon.learning.trend.pairs import Pairs
 from hsdaemon.learning.trend.views import Control, View, view
@@ -68,31 +67,3 @@ def hits_of(pairs: Pairs, rises: Floats) -> Floats:
     """Give 1 for a right direction, 0 for a wrong one and a half for none; NaN if not a pair."""
     hits = (1 + pairs.directions * np.sign(np.nan_to_num(rises - 0.5).round(9))) / 2
     return np.where(pairs.directions == 0, np.nan, hits)
-
-
-def mean_over_groups(pairs: Pairs, values: Floats) -> Interval:
-    """Give the mean of the known values, drawing whole groups for its interval."""
-    is_known = np.isfinite(values)
-    own = [
-        values[is_known & (pairs.groups == group)] for group in np.unique(pairs.groups[is_known])
-    ]
-    return over_people(lambda hits, _: float(hits.mean()), [(x, x) for x in own], draws=1000)
-
-
-def table(title: str, pairs: Pairs, hits: Mapping[str, Floats]) -> list[str]:
-    """Give each arm's accuracy as Markdown, with the paired gain of the real words over it."""
-    places = np.flatnonzero(pairs.directions.any(axis=0))
-    counts = np.count_nonzero(pairs.directions, axis=0)
-    heads = [f"{AXES[place].title()}, {counts[place]} pairs" for place in places]
-    rows = [(name, own, "") for name, own in hits.items()]
-    for name in hits:
-        method, _, control = name.partition(", ")
-        rival = "lasca" if name == "features" else method if control in CONTROLS else ""
-        if rival in hits:
-            rows.append((f"{rival} less {control or name}", hits[rival] - hits[name], "+"))
-    lines = [f"| {title} | {' | '.join(heads)} |", "|---" * (len(heads) + 1) + "|"]
-    for name, values, sign in rows:
-        scores = (mean_over_groups(pairs, 100 * values[:, place]) for place in places)
-        cells = (f"{s.value:{sign}.1f} ({s.low:{sign}.1f} to {s.high:{sign}.1f})" for s in scores)
-        lines.append(f"| {name} | {' | '.join(cells)} |")
-    return lines

@@ -73,7 +73,7 @@ def _loss(
 ) -> tuple[float, Floats]:
     """Give the penalised log-loss and its gradient. A target of 0 does not count."""
     first, second = np.split(flat.reshape(-1, UNITS).astype(np.float32), [inputs.shape[1]])
-    hidden, count = np.tanh(inputs @ first), max(np.count_nonzero(targets), 1)
+    hidden, count = np.tanh(inputs @ first), max(int(np.count_nonzero(targets)), 1)
     margins = targets * (hidden @ second.T)
     pull = -targets * expit(-margins) / np.float32(count)
     gradient = np.vstack((inputs.T @ (pull @ second * (1 - hidden**2)), pull.T @ hidden))
