@@ -18,6 +18,7 @@ from hsdaemon.config.file import Config
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import ROOM
 from hsdaemon.errors import HsdaemonError
+from hsdaemon.perceivers.meaning import interpreted
 from hsdaemon.recording.formats import name_parts
 from hsdaemon.recording.playback import Playback
 
@@ -111,7 +112,7 @@ def _run(
     with ExitStack() as files:
         tables = Tables(folder, files, names)
         meeting = Meeting(folder, files, tables, engine)
-        for number, item in enumerate(playback.play(BLOCK_S)):
+        for number, item in enumerate(interpreted(engine, playback.play(BLOCK_S))):
             if result := engine.feed(item):
                 estimate, events, failures, _ = result
                 meeting.add(result)

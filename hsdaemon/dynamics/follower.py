@@ -4,10 +4,10 @@ After LaScA (Pinitas and Maglogiannis, 2026). ``docs/trends.md`` lists the depar
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hsdaemon.affect import Fused
+from hsdaemon.affect import Fused, Vote
 from hsdaemon.channels.base import STEP_HZ, Channel
 from hsdaemon.channels.rises import Rises
 from hsdaemon.config.lexicon import with_overrides
@@ -52,10 +52,16 @@ class Follower(Stateful):
         found = (channel for channel in channels.values() if isinstance(channel, Rises))
         self.answers = next(found, None) if self.settings.needs_encoder else None
 
-    def follow(self, t: float, fused: Fused) -> tuple[Mapping[str, float] | None, str | None]:
+    def follow(
+        self, t: float, fused: Fused, votes: Sequence[Vote] | None = None
+    ) -> tuple[Mapping[str, float] | None, str | None]:
         """Give the estimate's ``trend`` and ``why``. An estimate that says nothing has neither."""
         if t >= self.due_at:
-            self._step(t, fused)
+            self._step(
+                t,
+                fused,
+                [w.channel.vote(t) for w in self.windows.watched] if votes is None else votes,
+            )
         if not (fused.axes or fused.emotions):
             return _SILENT
         if answers := self.answers:
@@ -75,11 +81,11 @@ class Follower(Stateful):
         cues = {kind: (before.get(kind, ()), after.get(kind, ())) for kind in dict.fromkeys(kinds)}
         return Comparison(t, changes, cues)
 
-    def _step(self, t: float, fused: Fused) -> None:
+    def _step(self, t: float, fused: Fused, votes: Sequence[Vote]) -> None:
         windows, due_at = self.windows, (math.floor(t * STEP_HZ) + 1) / STEP_HZ
         steps = round(min(due_at - self.due_at, 1000) * STEP_HZ)
         self.compared_at, self.due_at = t, due_at
         context = fused.extras.get("context")
-        windows.advance(steps, context.get("discounts", {}) if context else {})
+        windows.advance(steps, votes, context.get("discounts", {}) if context else {})
         self.trend = self.preference.rises(windows.changes) or None
         self.why = self.wording.explain(windows.departures)

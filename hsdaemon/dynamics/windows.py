@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hsdaemon.affect import AXES
+from hsdaemon.affect import AXES, Vote
 from hsdaemon.channels.base import LEAST_QUALITY, STEP_HZ, Channel, Features
 from hsdaemon.config.lexicon import Entry, Lexicon
 from hsdaemon.dsp.kernel import Floats, kernel
@@ -82,18 +82,19 @@ class Windows(Stateful):
         self.changes = np.full(len(inputs), math.nan)
         self.departures = np.full((2, len(inputs)), math.nan)
 
-    def advance(self, steps: int, discounts: Mapping[str, float]) -> None:
-        """Move on by some steps, and sample the channels that have measured anew."""
+    def advance(self, steps: int, votes: Sequence[Vote], discounts: Mapping[str, float]) -> None:
+        """Move on by some steps, and sample the voting channels that have measured anew."""
         row: list[float] = []
-        taken_at = self.taken_at
+        taken_at, heard = self.taken_at, {vote.channel: vote for vote in votes}
         for name, channel, pick, blank in self.watched:
-            if channel.measured_at == taken_at[name] or channel.quality < LEAST_QUALITY:
+            vote = heard.get(name)
+            if not vote or vote.quality < LEAST_QUALITY or channel.measured_at == taken_at[name]:
                 row += blank
                 continue
             taken_at[name] = channel.measured_at
-            axes, _, since = channel.decision
+            axes, _, since = vote.decision
             row += (
-                channel.quality * discounts.get(name, 1.0),
+                vote.quality * discounts.get(name, 1.0),
                 math.nan if since is None else since,
                 axes.get("arousal", _UNKNOWN)[0],
                 axes.get("pleasure", _UNKNOWN)[0],

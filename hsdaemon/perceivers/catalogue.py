@@ -115,6 +115,7 @@ def picture_models(config: Config) -> list[Model]:
 def needed_models(config: Config) -> list[Model]:
     """List the models that a configuration's sources need."""
     models = sound_models(config) if any(map(sound_signals, config.source)) else []
+    models += [WORDS] * (config.trend.needs_encoder and WORDS not in models)
     return models + (picture_models(config) if any(map(is_watched, config.source)) else [])
 
 
@@ -122,7 +123,8 @@ def file_models(paths: Iterable[Path], config: Config) -> list[Model]:
     """List the models that analysing some files may need."""
     suffixes = {path.suffix.lower() for path in paths if path.is_file()}
     models = picture_models(config) if suffixes & {*VIDEO_SUFFIXES} else []
-    return models + (sound_models(config) if suffixes & {*SOUND_SUFFIXES, *VIDEO_SUFFIXES} else [])
+    models += sound_models(config) if suffixes & {*SOUND_SUFFIXES, *VIDEO_SUFFIXES} else []
+    return models + [WORDS] * (config.trend.needs_encoder and WORDS not in models)
 
 
 def lacking_models(config: Config) -> list[str]:

@@ -6,7 +6,9 @@ import typer
 
 from hsdaemon.cli.common import ConfigFile
 
-models = typer.Typer(help="Fetch the models that are too large to ship.", no_args_is_help=True)
+models = typer.Typer(
+    help="Fetch the models that are too large to ship, and print the lexicon.", no_args_is_help=True
+)
 
 
 @models.command()
@@ -33,6 +35,14 @@ def fetch(
     store.fetch(wanted, typer.echo, again=again)
     listed = ", ".join(model.name for model in wanted)
     typer.echo(f"Ready in {store.models_folder()}: {listed}" if wanted else "No model is needed")
+
+
+@models.command()
+def lexicon() -> None:
+    """Print the lexicon of cues, to read or to start your own from."""
+    from hsdaemon.config.lexicon import SHIPPED_LEXICON
+
+    typer.echo(SHIPPED_LEXICON.read_text(encoding="utf-8"), nl=False)
 
 
 @models.command("list")
