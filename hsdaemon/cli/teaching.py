@@ -24,7 +24,8 @@ Methods = Annotated[
     typer.Option(
         "--method",
         metavar="[CHANNEL=]NAME",
-        help="logistic (the default), fisher, sffs, hybrid, thresholds, cues or none. Repeatable.",
+        help="logistic (the default), fisher, sffs, hybrid, thresholds, cues or none; "
+        "repeatable. For trend: estimates, features, measures, words or lasca.",
     ),
 ]
 Classes = Annotated[
@@ -38,9 +39,15 @@ Classes = Annotated[
 LeftOut = Annotated[
     LeaveOut | None, typer.Option(help="By default people, or days if there is one person.")
 ]
-WindowS = Annotated[float | None, typer.Option(metavar="S", help="For trend: a window's length.")]
+WindowS = Annotated[
+    float | None, typer.Option(metavar="S", help="For trend: a window's length, such as 3 or 5.")
+]
 Change = Annotated[
-    float | None, typer.Option(metavar="SHARE", help="For trend: the least change of a rating.")
+    float | None,
+    typer.Option(
+        metavar="SHARE",
+        help="For trend: the least change of a rating, as a share of the scale, such as 0.1.",
+    ),
 ]
 
 

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from array import array
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,8 @@ from hsdaemon.affect import Estimate
 from hsdaemon.analysis.conditions import WHOLE_FILE, find_spans
 from hsdaemon.analysis.hashes import SUMMARY, hashes_of, is_current, seal
 from hsdaemon.channels.evidence import evidence_of
+from hsdaemon.channels.registry import CHANNELS
+from hsdaemon.channels.told import Label, Labels
 from hsdaemon.config.file import Config
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.engine.engine import Engine
@@ -23,6 +25,7 @@ from hsdaemon.engine.person import Person
 from hsdaemon.errors import HsdaemonError, RecordingError
 from hsdaemon.recording.playback import Playback
 from hsdaemon.recording.routing import is_xdf
+from hsdrivers.stream import Chunk
 
 ARRAYS = "observed.npz"
 BLOCK_S = 10.0
@@ -43,7 +46,7 @@ class Observation(NamedTuple):
     stays: list[tuple[float | None, str | None]]
     """Who took the seat and when; None for from the start."""
     marked: list[tuple[float, float | None, str]]
-    """The start, the end and the condition of each stretch that markers define."""
+    """The start, the end and the condition of each stretch: by markers, or else self-reports."""
 
 
 class Observed(NamedTuple):
@@ -117,7 +120,9 @@ def _observe(path: Path, folder: Path, config: Config, look: Look) -> None:
         for route in playback.routes:
             engine.feed(route)
         markers = playback.markers()
-        seen = watch(playback.play(BLOCK_S), engine, look) if playback.has_biosignal else {}
+        told: dict[str, list[Label]] = {}
+        inputs = _noting_reports(playback, told)
+        seen = watch(inputs, engine, look) if playback.has_biosignal else {}
     if not seen:
         hints = "".join(f"; {note}" for note in playback.notes)
         raise RecordingError(f"{path} has no signal that is recognised{hints}")
@@ -133,13 +138,26 @@ def _observe(path: Path, folder: Path, config: Config, look: Look) -> None:
                 (span.start, span.end if span.end < math.inf else None, span.condition)
                 for span in find_spans(person, markers, [], playback.notes)
                 if span.condition != WHOLE_FILE
-            ],
+            ]
+            or [(label.t - label.span_s, label.t, str(label)) for label in told.get(person, ())],
         }
     notes = list(dict.fromkeys(playback.notes))
     summary = {"file": path.name, "date": _date_of(path), "people": people, "notes": notes}
     folder.mkdir(parents=True, exist_ok=True)
     (folder / SUMMARY).write_text(json.dumps(summary), encoding="utf-8")
     np.savez(folder / ARRAYS, *(np.array([t, *own.values()]) for t, own in seen.values()))
+
+
+def _noting_reports(playback: Playback, told: dict[str, list[Label]]) -> Iterator[Input]:
+    """Play a file, and list each person's self-reports as they pass."""
+    routes = {r.stream: r for r in playback.routes if CHANNELS[r.signals[0].kind] is Labels}
+    for item in playback.play(BLOCK_S):
+        if isinstance(item, Chunk) and (route := routes.get(item.stream)):
+            channel = Labels(route.signals[0], {})
+            channel.append(item.stamps, item.values)
+            channel.advance(math.inf, [])
+            told.setdefault(route.person, []).extend(channel.new)
+        yield item
 
 
 def _date_of(path: Path) -> str | None:

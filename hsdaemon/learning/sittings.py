@@ -69,7 +69,7 @@ def labelled_by_table(
 def labelled_by_markers(observed: Observed, file: Path, notes: list[str]) -> Iterator[Sitting]:
     """Give a file's sittings. The subject is empty where neither it nor its name tells."""
     if not any(seen.marked for seen in observed.people.values()):
-        notes.append(f"{file} has no markers, so it has no labels")
+        notes.append(f"{file} has no markers and no self-reports, so it has no labels")
     named = name_parts(file).get("sub", "unnamed") if len(observed.people) == 1 else "unnamed"
     for person, seen in observed.people.items():
         segments = [_read_marker(file, *marked) for marked in seen.marked]

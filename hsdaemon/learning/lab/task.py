@@ -1,12 +1,9 @@
 """``train`` and ``evaluate`` for axes, quadrants and a lab's own classes."""
 
 import json
-import math
 from collections import Counter
-from pathlib import Path
-from typing import Any
 
-from hsdaemon.errors import ConfigError, RecordingError
+from hsdaemon.errors import ConfigError
 from hsdaemon.fusion.taught import check_features
 from hsdaemon.learning.lab.findings import Findings, summarise
 from hsdaemon.learning.lab.lessons import Lessons
@@ -17,6 +14,7 @@ from hsdaemon.learning.lab.report import write_report
 from hsdaemon.learning.lab.school import POOLED, Answers, School, answer, read_methods
 from hsdaemon.learning.labels import LabelError
 from hsdaemon.learning.request import Request
+from hsdaemon.learning.results import as_data, write_result
 from hsdaemon.learning.study import Study
 from hsdaemon.models.lab import CLASS, JOINED, LabModel, read_lab_model
 
@@ -62,12 +60,12 @@ def run(study: Study, request: Request) -> list[str]:
         notes=study.notes,
     )
     plots = {question: fisher_plot(school, question) for question in findings.marks}
-    _write(request.out / SCORES, json.dumps(_as_data(findings.scores()), indent=2) + "\n")
-    _write(request.out / REPORT, write_report(findings, plots))
+    write_result(request.out / SCORES, json.dumps(as_data(findings.scores()), indent=2) + "\n")
+    write_result(request.out / REPORT, write_report(findings, plots))
     lines = [*summarise(findings), f"The report is {request.out / REPORT}"]
     if request.wants_model:
         path = (request.out / MODEL).absolute()
-        _write(path, model.model_dump_json(exclude_none=True) + "\n")
+        write_result(path, model.model_dump_json(exclude_none=True) + "\n")
         named = json.dumps(str(path), ensure_ascii=False)
         lines += ["To run the model, add this to the configuration:", "[models]", f"file = {named}"]
     return lines
@@ -117,23 +115,3 @@ def _count_choices(school: School) -> dict[tuple[str, str], Counter[str]]:
         )
         for key, course in school.courses.items()
     }
-
-
-def _as_data(part: Any) -> Any:
-    """Name the parts of tuples, and round away what differs between processors."""
-    if hasattr(part, "_asdict"):
-        part = part._asdict()
-    if isinstance(part, dict):
-        return {key: _as_data(own) for key, own in part.items()}
-    if isinstance(part, float):
-        return round(part, 4) if math.isfinite(part) else None
-    return part
-
-
-def _write(path: Path, text: str) -> None:
-    unfinished = path.with_name(f".{path.name}")
-    try:
-        unfinished.write_text(text, encoding="utf-8")
-        unfinished.replace(path)
-    except OSError as error:
-        raise RecordingError(f"cannot write {path}: {error.strerror}") from None
