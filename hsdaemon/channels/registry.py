@@ -15,11 +15,14 @@ from hsdaemon.channels.rises import Rises
 from hsdaemon.channels.rr import Intervals
 from hsdaemon.channels.rsp import Respiration
 from hsdaemon.channels.temp import Temperature
+from hsdaemon.channels.told import Calibrations, Labels
 from hsdaemon.channels.voice import Voice
 from hsdaemon.channels.words import Words
 from hsdaemon.signals import Kind
 
 CHANNELS: dict[str, type[Channel]] = {
+    "labels": Labels,
+    "calibrations": Calibrations,
     Kind.ACC: Acceleration,
     Kind.ECG: Ecg,
     Kind.RR: Intervals,

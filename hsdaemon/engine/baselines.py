@@ -1,5 +1,6 @@
 """What a person's channels have learned of them, taken out and put back."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -19,7 +20,8 @@ def remember_channel(channel: Channel) -> dict[str, Any] | None:
     signal = channel.signal
     if (signal.kind, signal.unit) == (Kind.EDA, RAW):
         return None  # It is scaled by its first sample, so its levels fit no later stream.
-    parts = {path: part.remember() for path, part in learned_parts(channel)}
+    known = ((path, part.remember()) for path, part in learned_parts(channel))
+    parts = {path: numbers for path, numbers in known if math.isfinite(sum(numbers))}
     return {"kind": signal.kind, "unit": signal.unit, "parts": parts} if parts else None
 
 

@@ -6,6 +6,7 @@ from hsdaemon.channels.base import Channel
 from hsdaemon.config.recipe import Recipe
 from hsdaemon.engine.inputs import ROOM, Input, Route, Seat, Tick
 from hsdaemon.engine.person import Person, Result
+from hsdaemon.fusion.taught import check_features
 from hsdaemon.group.gathering import Gathering
 from hsdaemon.models.linear import Models, shipped_models
 from hsdrivers.stream import Chunk
@@ -16,6 +17,7 @@ class Engine:
 
     def __init__(self, recipe: Recipe | None = None, *, models: Models | None = None) -> None:
         self.recipe = recipe or Recipe()
+        check_features(self.recipe.models.file)
         self.gathering = Gathering(self.recipe.group)
         self.models = shipped_models() if models is None else models
         self.people: dict[str, Person] = {}
@@ -38,6 +40,16 @@ class Engine:
         """List the channels that a routed stream feeds."""
         route = self.routes[stream]
         return [self.people[route.person].channels[signal.name] for signal in route.signals]
+
+    def unroute(self, stream: str) -> None:
+        """Forget a stream, and the channels that it fed."""
+        self._route(self.routes[stream]._replace(signals=()))
+        del self.routes[stream]
+
+    def unseat(self, person: str) -> None:
+        """Forget a seat to which no stream is routed."""
+        del self.people[person]
+        self.gathering.forget(person)
 
     def save(self) -> dict[str, Any]:
         """Give the whole state as maps, lists, numbers, text and bytes."""
@@ -69,6 +81,7 @@ class Engine:
                 for hearer in self.people.values() if tick.person == ROOM else [person]:
                     hearer.fusion.hear(event)
         if tick.person == ROOM:
+            self.gathering.overhear(result.estimate, person.channels)
             return result
         tone = self.gathering.add(result.estimate, person.channels, result.events)
         return result._replace(group=tone) if tone else result
@@ -99,7 +112,7 @@ class Engine:
         self._show_room()
 
     def _seat(self, seat: Seat) -> None:
-        person = Person(seat.person, seat.participant, self.models, self.recipe)
+        person = Person(seat, self.models, self.recipe)
         self.people[seat.person] = person
         for route in self.routes.values():
             if route.person == seat.person:

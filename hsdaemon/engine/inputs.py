@@ -40,6 +40,8 @@ class Seat(NamedTuple):
 
     person: str
     participant: str | None = None
+    memory: dict[str, Any] | None = None
+    """What is known of them already, as ``Person.remember`` gave it."""
 
 
 class Tick(NamedTuple):

@@ -4,18 +4,24 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hsdaemon.affect import Estimate, Event, State
+from hsdaemon.affect import Estimate, Event, Fused, State, Vote
 from hsdaemon.channels.base import STALE_S, Channel, Features
 from hsdaemon.channels.cross import CrossSignal
 from hsdaemon.channels.registry import CHANNELS
 from hsdaemon.config.recipe import Recipe
 from hsdaemon.dynamics.follower import Follower
+from hsdaemon.engine.baselines import forget_channel, recall_channel, remember_channel
+from hsdaemon.engine.calibration import Calibration
+from hsdaemon.engine.inputs import ROOM, Seat
 from hsdaemon.fusion.fuser import Fuser
+from hsdaemon.fusion.personal.memory import Memory, Preferences
+from hsdaemon.fusion.personal.tuning import Tuning
 from hsdaemon.group.gathering import Tone
 from hsdaemon.models.linear import Models
 from hsdaemon.signals import Signal
 
 _ORDER = list(CHANNELS)
+_LOOK_EVERY_S = 1.0
 
 
 class Result(NamedTuple):
@@ -30,22 +36,25 @@ class Result(NamedTuple):
 
 
 class Person:
-    """Everything that is known about whoever sits in one seat."""
+    """Everything that is known about whoever sits in one seat.
 
-    def __init__(self, name: str, participant: str | None, models: Models, recipe: Recipe) -> None:
-        self.name = name
-        self.participant = participant
-        self.models = models
+    Attributes:
+        awaited: The remembered baselines of channels that have not opened yet.
+        present_at: When a channel last decided anything.
+    """
+
+    def __init__(self, seat: Seat, models: Models, recipe: Recipe) -> None:
+        self.name, self.participant = seat.person, seat.participant
+        self.models, self.recipe = models, recipe
         self.channels: dict[str, Channel] = {}
-        self.cross = CrossSignal({})
-        self.fusion = Fuser(recipe, models)
-        self.follower = Follower(recipe.trend)
         self.room: Mapping[str, Channel] = {}
-        self.newest = -math.inf
+        self.newest = self.looked_at = -math.inf
+        self._begin(Memory.model_validate(seat.memory or {}))
 
     def open(self, signal: Signal) -> None:
         """Start a channel, in place of any of the same name."""
-        self.channels[signal.name] = CHANNELS[signal.kind](signal, self.models)
+        self.channels[signal.name] = channel = CHANNELS[signal.kind](signal, self.models)
+        recall_channel(channel, self.awaited.pop(signal.name, None))
         self._introduce()
 
     def close(self, name: str) -> None:
@@ -56,26 +65,27 @@ class Person:
     def enter(self, room: Mapping[str, Channel]) -> None:
         """Take note of the room's channels, whenever they change."""
         self.room = room
-        self.fusion.meet(self.channels, room)
+        self.fusion.meet(self._heeded(), room)
+
+    def prefer(self, preferences: Preferences) -> None:
+        """Follow other preferences from now on."""
+        self.tuning.prefer(preferences)
+        self._introduce()
 
     def tick(self, t: float) -> Result:
         """Advance every channel to ``t`` and fuse their decisions."""
         events: list[Event] = []
-        failures, votes = [], []
-        for name, channel in self.channels.items():
-            try:
-                channel.advance(t, events)
-            except Exception as error:  # noqa: BLE001 (one fault must not silence the others)
-                failures.append((name, error))
-                continue
-            if channel.feature_names:
-                votes.append(channel.vote(t))
-        for name, _ in failures:
-            self.open(self.channels[name].signal)
-        axes, weights, emotions, extras = fused = self.fusion.fuse(t, votes)
+        failures: list[tuple[str, Exception]] = []
+        while (moment := self.calibration.due_at()) <= t:
+            self._advance(moment, events, failures)
+            self.calibration.act(moment, events)
+        votes, fused = self._fuse(t, self._advance(t, events, failures))
+        axes, weights, emotions, extras = fused
+        if self.calibration.state:
+            extras = {**extras, "calibration": self.calibration.report(t)}
         trend, why = self.follower.follow(t, fused)
         newest = self.newest if self.newest > -math.inf else None
-        state = State.OK if axes or emotions else self._why_not(t)
+        state = State.OK if axes or emotions or extras.get("classes") else self._why_not(t)
         estimate = Estimate(
             t,
             self.name,
@@ -90,6 +100,8 @@ class Person:
             why,
             extras,
         )
+        if t - self.looked_at >= _LOOK_EVERY_S:
+            self._look_at_seat(t, votes, events)
         return Result(estimate, events, failures)
 
     def features(self, t: float) -> dict[str, Features]:
@@ -107,11 +119,21 @@ class Person:
             f"{self.name}'s {name} {c.problem}" for name, c in self.channels.items() if c.problem
         ]
 
+    def remember(self) -> dict[str, Any]:
+        """Give all that is known of the participant, as a ``Memory`` in plain data."""
+        known = ((name, remember_channel(channel)) for name, channel in self.channels.items())
+        baselines = self.awaited | {name: own for name, own in known if own}
+        return Memory(baselines=baselines, **self.tuning.remember()).model_dump(mode="json")
+
     def save(self) -> dict[str, Any]:
         """Give the state as plain data."""
         return {
             "participant": self.participant,
             "newest": self.newest,
+            "presence": [self.present_at, self.looked_at],
+            "awaited": dict(self.awaited),
+            "calibration": self.calibration.save(),
+            "tuning": self.tuning.save(),
             "fusion": self.fusion.save(),
             "follower": self.follower.save(),
             "channels": {name: channel.save() for name, channel in self.channels.items()},
@@ -120,13 +142,74 @@ class Person:
     def restore(self, saved: dict[str, Any]) -> None:
         """Take up a saved state, its channels having been opened."""
         self.participant, self.newest = saved["participant"], saved["newest"]
+        (self.present_at, self.looked_at), self.awaited = saved["presence"], dict(saved["awaited"])
+        self.tuning.restore(saved["tuning"])
+        self._introduce()
+        self.calibration.restore(saved["calibration"])
         self.fusion.restore(saved["fusion"])
         self.follower.restore(saved["follower"])
         for name, state in saved["channels"].items():
             self.channels[name].restore(state)
 
+    def _begin(self, memory: Memory) -> None:
+        self.awaited: dict[str, Any] = memory.model_dump(include={"baselines"})["baselines"]
+        self.present_at: float = -math.inf
+        self.calibration = Calibration()
+        self.tuning = Tuning(self.recipe, memory)
+        self.fusion = Fuser(self.recipe, self.models)
+        self.follower = Follower(self.recipe.trend)
+        self._introduce()
+
+    def _advance(
+        self, t: float, events: list[Event], failures: list[tuple[str, Exception]]
+    ) -> list[Vote]:
+        votes, known = [], len(failures)
+        for name, channel in self.channels.items():
+            try:
+                channel.advance(t, events)
+            except Exception as error:  # noqa: BLE001 (one fault must not silence the others)
+                failures.append((name, error))
+                continue
+            if channel.feature_names:
+                votes.append(channel.vote(t))
+        for name, _ in failures[known:]:
+            if name in self.calibration.held:
+                self.awaited[name] = remember_channel(self.channels[name])
+            self.open(self.channels[name].signal)
+        return votes
+
+    def _fuse(self, t: float, votes: list[Vote]) -> tuple[list[Vote], Fused]:
+        """An ignored channel is still reported, but has no part in the estimate."""
+        tuning = self.tuning
+        heeded = votes = tuning.before_fusion(votes)
+        if ignored := tuning.preferences.ignore:
+            heeded = [vote for vote in votes if vote.channel not in ignored]
+        fused = tuning.after_fusion(t, heeded, self.fusion.fuse(t, heeded))
+        return heeded + [v for v in votes if v.channel in ignored] if ignored else heeded, fused
+
+    def _look_at_seat(self, t: float, votes: list[Vote], events: list[Event]) -> None:
+        """Start afresh once an unnamed seat has been empty for long. Its signals go on."""
+        self.looked_at = t
+        if any(vote.decision.axes or vote.decision.emotions for vote in votes):
+            self.present_at = t
+        elif (
+            self.recipe.person.afresh_after_s <= t - self.present_at < math.inf
+            and not self.participant
+            and self.name != ROOM
+            and self.calibration.state != "running"
+        ):
+            for channel in self.channels.values():
+                forget_channel(channel)
+            events.append(Event(t, "seat", "afresh", t - self.present_at))
+            self._begin(Memory())
+
+    def _heeded(self) -> Mapping[str, Channel]:
+        if ignored := self.tuning.preferences.ignore:
+            return {name: own for name, own in self.channels.items() if name not in ignored}
+        return self.channels
+
     def _why_not(self, t: float) -> State:
-        is_warming = any(c.decides and c.is_warming(t) for c in self.channels.values())
+        is_warming = any(c.decides and c.is_warming(t) for c in self._heeded().values())
         return State.WARMING if is_warming else State.NO_SIGNAL
 
     def _introduce(self) -> None:
@@ -137,5 +220,7 @@ class Person:
         for channel in ordered:
             channel.meet(self.channels)
         self.cross = CrossSignal(self.channels)
-        self.fusion.meet(self.channels, self.room)
-        self.follower.meet(self.channels)
+        self.calibration.meet(self.channels)
+        self.tuning.meet(self.channels)
+        self.fusion.meet(self._heeded(), self.room)
+        self.follower.meet(self._heeded())

@@ -2,93 +2,68 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future
 from pathlib import PurePath
 from time import sleep
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
-
-from hsdaemon.config.section import Name, explain
 from hsdaemon.engine.inputs import ROOM
 from hsdaemon.errors import CommandError, HsdaemonError
 from hsdaemon.recording.names import Naming
+from hsdaemon.service import person_commands
+from hsdaemon.service.calls import PATIENCE_S, Submit, call
+from hsdaemon.service.keeper import ProfileKeeper
+from hsdaemon.service.person_commands import Reply
+from hsdaemon.service.requests import (
+    Calibrate,
+    Forget,
+    Mark,
+    Participant,
+    Prefer,
+    Report,
+    Start,
+    Stop,
+    read_request,
+)
 from hsdaemon.service.session import Session
 from hsdaemon.service.take import Take
-from hsdrivers.clock import EARLIEST_S, local_clock
+from hsdrivers.clock import local_clock
 from hsdrivers.stream import Stream
 
 log = logging.getLogger(__name__)
 
-PATIENCE_S = 4.0
 IN_FLIGHT_S = 0.25
 """A file is closed this late, since a marker pushed just before the command may still be coming."""
-LONGEST_MARK = 4096
-OLDEST_MARK_S = 3600.0
 
 Result = TypeVar("Result")
-Reply = dict[str, Any]
-
-
-class _Request(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
-
-class _Start(_Request):
-    command: Literal["record_start"]
-    participant: Name | None = None
-    session: Name | None = None
-    task: Name | None = None
-    run: Annotated[int, Field(ge=0, le=999_999)] | None = None
-    force: bool = False
-
-
-class _Stop(_Request):
-    command: Literal["record_stop"]
-
-
-class _Mark(_Request):
-    command: Literal["mark"]
-    text: Annotated[str, Field(min_length=1, max_length=LONGEST_MARK)]
-    person: Name | None = None
-    t: float | None = None
-
-
-class _Participant(_Request):
-    command: Literal["participant"]
-    participant: Name | None
-    person: Name | None = None
-
-
-_REQUESTS = TypeAdapter[_Start | _Stop | _Mark | _Participant](
-    Annotated[_Start | _Stop | _Mark | _Participant, Field(discriminator="command")]
-)
 
 
 class Commands:
-    """Any thread may use it. ``submit`` has a job run on the engine's thread."""
+    """Any thread may use it."""
 
-    def __init__(self, session: Session, submit: Callable[[Callable[[], None]], None]) -> None:
-        self._session, self._submit = session, submit
+    def __init__(self, session: Session, submit: Submit, keeper: ProfileKeeper) -> None:
+        self._session, self._submit, self._keeper = session, submit, keeper
 
     def obey(self, message: object, arrived: float) -> Reply:
         """Check a request from the control socket, and carry it out."""
-        try:
-            request = _REQUESTS.validate_python(message)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            place, reason = explain(problem | {"loc": problem["loc"][1:] or ("request",)})
-            raise CommandError(f"{place}: {reason}"[:500]) from None
-        match request:
-            case _Start():
+        session = self._session
+        match request := read_request(message):
+            case Start():
                 naming = Naming(request.participant, request.session, request.task, request.run)
                 return self.start_recording(naming, force=request.force)
-            case _Stop():
+            case Stop():
                 return self.stop_recording()
-            case _Mark():
+            case Mark():
                 return self._mark(request, arrived)
-            case _Participant():
+            case Participant():
                 return self._seat(request)
+            case Calibrate():
+                return self._call(lambda: person_commands.calibrate(session, request))
+            case Report():
+                return self._call(lambda: person_commands.label(session, request, arrived))
+            case Prefer():
+                return self._call(lambda: person_commands.prefer(session, request))
+            case Forget():
+                return self._forget(request)
 
     def start_recording(
         self,
@@ -102,20 +77,21 @@ class Commands:
 
         With ``take_over``, a recording under way is ended instead of standing in the way.
         """
-        session = self._session
+        session, name = self._session, naming.participant or ""
+        is_new = bool(name) and not self._call(lambda: session.is_seated(name))
+        unread = self._fetch_profile(name) if is_new else []
         take = self._call(
             lambda: session.start_recording(naming, force=force, names=names, take_over=take_over)
         )
         path = _await_opening(take)
         warnings = self._call(session.absences) + self._unrecorded()
-        name = naming.participant or ""
         if name and not self._call(lambda: session.is_seated(name)):
             warnings.append(
                 f"there are several seats, so {name} only names the file and nothing learned is "
                 "forgotten; seat each new participant with `hsdaemon participant`"
             )
-        for warning in warnings:
-            log.warning("%s", warning)
+        else:
+            warnings += unread
         return {"path": path, "warnings": warnings + self._alarms()}
 
     def stop_recording(self) -> Reply:
@@ -134,19 +110,17 @@ class Commands:
         """Show in ``status/`` why a recording did not start, until one does."""
         self._session.recorder.refusal = text
 
-    def _mark(self, request: _Mark, arrived: float) -> Reply:
-        t = arrived if request.t is None else request.t
-        if not -EARLIEST_S < arrived - t < OLDEST_MARK_S:
-            raise CommandError(f"t is {t}, not in the last hour of LSL's clock, now at {arrived}")
+    def _mark(self, request: Mark, arrived: float) -> Reply:
+        t = request.time(arrived)
         self._call(lambda: self._session.mark(request.text, request.person or ROOM, t))
         warnings = [] if self._session.recorder.take else ["nothing is being recorded"]
         return {"t": t, "warnings": warnings}
 
-    def _seat(self, request: _Participant) -> Reply:
+    def _seat(self, request: Participant) -> Reply:
         sleep(IN_FLIGHT_S)
+        warnings = self._fetch_profile(request.participant) if request.participant else []
         person, closed = self._call(lambda: self._session.seat(request.person, request.participant))
         reply: Reply = {"person": person, "closed": None, "path": None}
-        warnings = []
         try:
             reply["closed"] = closed and _await_end(closed)
             reply["path"] = (take := self._session.recorder.take) and _await_opening(take)
@@ -154,38 +128,39 @@ class Commands:
             warnings.append(str(error))
         return reply | {"warnings": list(dict.fromkeys(warnings + self._alarms()))}
 
+    def _fetch_profile(self, participant: str) -> list[str]:
+        self._call(self._keeper.keep)  # They may be seated already, here or elsewhere.
+        return self._keeper.fetch(participant)
+
+    def _forget(self, request: Forget) -> Reply:
+        reply = self._call(lambda: person_commands.forget(self._session, request))
+        name = reply["participant"]
+        is_erased = bool(name) and self._keeper.erase(name)
+        if not (is_erased or reply["people"]):
+            raise CommandError(f"{name} is in no seat, and has no profile")
+        return reply | {"erased": is_erased, "warnings": []}
+
     def _alarms(self) -> list[str]:
         return self._call(lambda: self._session.recorder.alarms(local_clock()))
 
     def _unrecorded(self) -> list[str]:
+        if not any(source.driver == "lsl" for source in self._session.config.source):
+            return []
         from hsdrivers.lsl_inlet import survey  # A daemon without LSL sources need not load LSL.
 
         keeps_media = self._session.config.recording.raw_media
         opened = self._call(self._session.recorder.streams.present)
         recorded = [stream for stream, _ in opened if keeps_media or not stream.holds_media]
+        others = [s for s in survey() if not any(_is_same(s, stream) for stream in recorded)]
+        for stream in others:
+            log.warning("a visible LSL stream of type %r is not recorded", stream.type)
         return sorted(
             f"the LSL stream {s.name!r} (type {s.type!r}, on {s.host}) is visible but not recorded"
-            for s in survey()
-            if not any(_is_same(s, stream) for stream in recorded)
+            for s in others
         )
 
     def _call(self, function: Callable[[], Result]) -> Result:
-        future = Future[Result]()
-
-        def job() -> None:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(function())
-                except Exception as error:  # noqa: BLE001 (it is raised again on the sender's thread)
-                    future.set_exception(error)
-
-        self._submit(job)
-        try:
-            return future.result(PATIENCE_S)
-        except TimeoutError:
-            if future.cancel():
-                raise CommandError("the daemon is too busy, or is stopping") from None
-            return future.result()
+        return call(self._submit, function)
 
 
 def _is_same(visible: Stream, opened: Stream) -> bool:

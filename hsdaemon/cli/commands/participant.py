@@ -5,15 +5,14 @@ from typing import Annotated
 import typer
 
 from hsdaemon.cli.common import ConfigFile, control_of, warn
+from hsdaemon.cli.seats import OneSeat
 from hsdaemon.errors import CommandError
 
 
 def participant(
     name: Annotated[str | None, typer.Argument(help="Such as sub-07.")] = None,
     config: ConfigFile = None,
-    person: Annotated[
-        str | None, typer.Option(metavar="SEAT", help="Needed if there are several.")
-    ] = None,
+    person: OneSeat = None,
     clear: Annotated[bool, typer.Option("--clear", help="Leave the seat unnamed.")] = False,
 ) -> None:
     """Say who sits in a seat. It forgets all that was learned there, and closes the file."""

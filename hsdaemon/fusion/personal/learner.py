@@ -80,8 +80,8 @@ class Learner:
         inputs = {axis: _inputs(axis, mean, votes) for axis, (mean, _) in axes.items()}
         logits, speech = {}, []
         for vote in votes:
-            if vote.decision.emotions:
-                uncorrected = self._channels[vote.channel].decision.emotions or {}
+            uncorrected = self._channels[vote.channel].decision.emotions
+            if uncorrected and vote.decision.emotions:
                 logits[vote.channel] = (logits_of(uncorrected) + self._bias(vote.channel)).tolist()
                 speech += [vote.channel] * (vote.decision.since is not None)
         self._recent.append(Moment(t, inputs, logits, speech))
@@ -89,7 +89,9 @@ class Learner:
     def can_learn(self, label: Label) -> bool:
         """Tell whether anything was estimated that a self-report speaks to."""
         return any(
-            (moment.inputs or moment.logits) if label.emotion else moment.inputs.keys() & label.ratings
+            (moment.inputs or moment.logits)
+            if label.emotion
+            else moment.inputs.keys() & label.ratings
             for moment in self._during(label)
         )
 

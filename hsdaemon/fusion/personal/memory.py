@@ -46,11 +46,13 @@ class ChannelMemory(_Data):
 
 
 class Memory(_Data):
-    """The content of a profile."""
+    """What a profile holds."""
 
+    is_profile: bool = False
+    """False for what is only carried over a crash."""
     preferences: Preferences = Preferences()
     baselines: dict[str, ChannelMemory] = {}
-    mood: dict[Axis, tuple[Annotated[float, Field(ge=-1, le=1)], Seconds]] = {}
+    mood: dict[Axis, tuple[Number, Seconds]] = {}
     """The level, and the time behind it."""
     axis_histograms: dict[
         Axis, Annotated[list[Seconds], Field(min_length=BINS, max_length=BINS)]
