@@ -15,14 +15,13 @@ from hsdaemon.channels.rises import Rises
 from hsdaemon.channels.rr import Intervals
 from hsdaemon.channels.rsp import Respiration
 from hsdaemon.channels.temp import Temperature
-from hsdaemon.channels.told import Calibrations, Labels
+from hsdaemon.channels.told import TOLD
 from hsdaemon.channels.voice import Voice
 from hsdaemon.channels.words import Words
 from hsdaemon.signals import Kind
 
 CHANNELS: dict[str, type[Channel]] = {
-    "labels": Labels,
-    "calibrations": Calibrations,
+    **TOLD,
     Kind.ACC: Acceleration,
     Kind.ECG: Ecg,
     Kind.RR: Intervals,

@@ -64,3 +64,6 @@ class Calibrations(PerceivedChannel):
     def take(self, t: float, row: Features, events: list[Event]) -> None:
         """Take one order."""
         self.duration_s = row["duration_s"]
+
+
+TOLD: dict[str, type[PerceivedChannel]] = {"labels": Labels, "calibrations": Calibrations}

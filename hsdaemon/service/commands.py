@@ -11,7 +11,6 @@ from hsdaemon.errors import CommandError, HsdaemonError
 from hsdaemon.recording.names import Naming
 from hsdaemon.service import person_commands
 from hsdaemon.service.calls import PATIENCE_S, Submit, call
-from hsdaemon.service.keeper import ProfileKeeper
 from hsdaemon.service.person_commands import Reply
 from hsdaemon.service.requests import (
     Calibrate,
@@ -40,8 +39,8 @@ Result = TypeVar("Result")
 class Commands:
     """Any thread may use it."""
 
-    def __init__(self, session: Session, submit: Submit, keeper: ProfileKeeper) -> None:
-        self._session, self._submit, self._keeper = session, submit, keeper
+    def __init__(self, session: Session, submit: Submit) -> None:
+        self._session, self._submit, self._keeper = session, submit, session.keeper
 
     def obey(self, message: object, arrived: float) -> Reply:
         """Check a request from the control socket, and carry it out."""

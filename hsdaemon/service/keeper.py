@@ -59,14 +59,16 @@ class ProfileKeeper:
             if self._unwritten:
                 log.error("the latest changes to profiles could not be written, and are lost")
 
-    def do_chores(self, now: float) -> list[str]:
-        """Keep the profiles every few seconds, and list the alarms."""
-        is_busy = self._writing and not self._writing.done()
-        if now - self._kept_at >= EVERY_S:
-            if is_busy:
-                return [f"the disk of {self.folder} has stalled; profiles wait in memory"]
+    def do_chores(self, now: float) -> None:
+        """Keep the profiles every few seconds, unless the last are still being written."""
+        if now - self._kept_at >= EVERY_S and not self._is_writing():
             self._kept_at = now
             self.keep()
+
+    def alarms(self, now: float) -> list[str]:
+        """List what is wrong with the disk."""
+        if self._is_writing() and now - self._kept_at > EVERY_S:
+            return [f"the disk of {self.folder} has stalled; profiles wait in memory"]
         return [self._fault] if self._fault else []
 
     def keep(self) -> None:
@@ -112,6 +114,9 @@ class ProfileKeeper:
             return erase_profile(path)
 
         return self._wait(erase)
+
+    def _is_writing(self) -> bool:
+        return self._writing is not None and not self._writing.done()
 
     def _path_of(self, person: Person) -> Path | None:
         if self.folder and person.participant and person.tuning.past:

@@ -5,7 +5,9 @@ import logging
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from threading import Event
+from typing import Any
 
 from hsdaemon.config.file import Config
 from hsdaemon.engine.warm_up import warm_up
@@ -34,10 +36,11 @@ def run_live(config: Config, stop: Event, *, on_ready: Callable[[], None] = lamb
         log.info("starting; the first start after an install takes longer, to compile")
         warm_up()
         session = Session(daemon, recorder)
+        stack.enter_context(session.keeper)
         commands = Commands(session, acquisition.submit)
         control = stack.enter_context(serve_control(config.zmq, commands))
         stack.enter_context(serve_remote(config.recording, commands))
-        daemon.more_status = lambda now: recorder.report(now) | {"control": control}
+        daemon.more_status = partial(_more_status, session, control)
         if config.recording.autostart:
             session.start_recording(Naming(), force=True)
         sys.setswitchinterval(0.0005)  # A perceiver's thread must soon yield to a tick.
@@ -45,6 +48,11 @@ def run_live(config: Config, stop: Event, *, on_ready: Callable[[], None] = lamb
         log.info("publishing at %s", config.zmq.publish)
         on_ready()
         _serve(session, acquisition, stop)
+
+
+def _more_status(session: Session, control: str, now: float) -> dict[str, Any]:
+    report = session.recorder.report(now)
+    return report | {"alarms": report["alarms"] + session.keeper.alarms(now), "control": control}
 
 
 def _serve(session: Session, acquisition: Acquisition, stop: Event) -> None:

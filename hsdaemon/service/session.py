@@ -9,6 +9,7 @@ from pathlib import PurePath
 import numpy as np
 
 from hsdaemon.channels.perceived import person_of
+from hsdaemon.channels.told import TOLD
 from hsdaemon.engine.inputs import ROOM, Seat, Tick
 from hsdaemon.engine.router import Router
 from hsdaemon.errors import CommandError
@@ -16,6 +17,7 @@ from hsdaemon.recording.journal import Opened
 from hsdaemon.recording.names import Naming
 from hsdaemon.service.daemon import Daemon
 from hsdaemon.service.health import SourceHealth
+from hsdaemon.service.keeper import ProfileKeeper
 from hsdaemon.service.pacer import Pacer
 from hsdaemon.service.recorder import Recorder
 from hsdaemon.service.take import Take
@@ -33,6 +35,7 @@ class Session:
 
     def __init__(self, daemon: Daemon, recorder: Recorder) -> None:
         self.daemon, self.recorder, self.config = daemon, recorder, daemon.config
+        self.keeper = ProfileKeeper(daemon.engine)
         sources = self.config.source
         people = dict.fromkeys(p for source in sources for p in source.people or [source.person])
         daemon.sources = [SourceHealth(s.driver, s.device.title, s.person) for s in sources]
@@ -66,6 +69,7 @@ class Session:
         if now >= self.daemon.chores_at:
             self.daemon.skipped_ticks = self._pacer.skipped
             self.daemon.do_chores(now)
+            self.keeper.do_chores(now)
         return min(self._pacer.deadline(), self.daemon.chores_at)
 
     def deliver(self, number: int, delivery: Delivery) -> None:
@@ -127,9 +131,20 @@ class Session:
         return self.recorder.start(names or naming.paths(self.participants))
 
     def is_seated(self, participant: str) -> bool:
-        """Tell whether a participant has a seat, with or without ``sub-`` before the name."""
-        seated = (name.removeprefix("sub-") for name in self.participants)
-        return participant.removeprefix("sub-") in seated
+        """Tell whether a participant has a seat."""
+        return bool(self.seats_of(participant))
+
+    def seats_of(self, participant: str) -> list[str]:
+        """List a participant's seats, with or without ``sub-`` before the name."""
+        people, wanted = self.daemon.engine.people, participant.removeprefix("sub-")
+        named = {seat: name for seat in self.seats if (name := people[seat].participant)}
+        return [seat for seat, name in named.items() if name.removeprefix("sub-") == wanted]
+
+    def seat_of(self, person: str | None) -> str:
+        """Give the seat that a command names, or else the only one."""
+        if (seat := person or self._only_seat()) not in self.seats:
+            raise CommandError(f"say which person's seat it is: {', '.join(self.seats) or 'none'}")
+        return seat
 
     def seat(self, person: str | None, participant: str | None) -> tuple[str, Take | None]:
         """Give a seat to a participant. Also give the recording that this ends.
@@ -137,8 +152,7 @@ class Session:
         Those in other seats must not lose their data, so for them a new file begins at once.
         """
         is_alone = person is None or self.seats == [person]
-        if (person := person or self._only_seat()) not in self.seats:
-            raise CommandError(f"say which person's seat it is: {', '.join(self.seats) or 'none'}")
+        person = self.seat_of(person)
         closed = self.recorder.stop()
         if is_alone:
             self._seat_alone(participant)
@@ -160,6 +174,19 @@ class Session:
         if person not in self._pacer.next:
             self._tick(Tick(t, person), t)
 
+    def tell(self, person: str, kind: str, t: float, row: list[float]) -> None:
+        """Add a self-report or a calibration, as a row of a stream of that person's."""
+        key = f"{kind}/{person}"
+        if key not in self._streams.opened:
+            stream = TOLD[kind].stream(kind, f"{person}.{kind}", person)
+            self._open(Opened(stream, self._router.route(key, stream, None)[0]))
+        self._append(Chunk(key, np.array([t]), np.array([row])))
+
+    def reseat(self, seat: Seat) -> None:
+        """Start a seat afresh, with no more than the memory given."""
+        self._changed_at[seat.person] = local_clock()
+        self.daemon.feed(seat)
+
     def _only_seat(self) -> str | None:
         """A passer-by whom a camera has seen does not make a second seat, unless named."""
         people = self.daemon.engine.people
@@ -172,8 +199,7 @@ class Session:
             self._seat(Seat(seat, participant if seat == only else None))
 
     def _seat(self, seat: Seat) -> None:
-        self._changed_at[seat.person] = local_clock()
-        self.daemon.feed(seat)
+        self.reseat(self.keeper.with_profile(seat))
         log.info("%s is now %s", seat.person, seat.participant or "unnamed")
 
     def _since_seated(self, chunk: Chunk) -> Chunk:
