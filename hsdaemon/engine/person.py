@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hsdaemon.affect import Estimate, Event, Fused, State, Vote
+from hsdaemon.affect import Estimate, Event, State, Vote
 from hsdaemon.channels.base import STALE_S, Channel, Features
 from hsdaemon.channels.cross import CrossSignal
 from hsdaemon.channels.registry import CHANNELS
@@ -48,7 +48,8 @@ class Person:
         self.models, self.recipe = models, recipe
         self.channels: dict[str, Channel] = {}
         self.room: Mapping[str, Channel] = {}
-        self.newest = self.looked_at = -math.inf
+        self.awaited: dict[str, Any] = {}
+        self.newest = self.present_at = self.looked_at = -math.inf
         self._begin(Memory.model_validate(seat.memory or {}))
 
     def open(self, signal: Signal) -> None:
@@ -79,11 +80,14 @@ class Person:
         while (moment := self.calibration.due_at()) <= t:
             self._advance(moment, events, failures)
             self.calibration.act(moment, events)
-        votes, fused = self._fuse(t, self._advance(t, events, failures))
+        heeded = votes = self.tuning.before_fusion(self._advance(t, events, failures))
+        if ignored := self.tuning.preferences.ignore:  # They are still reported.
+            heeded = [vote for vote in votes if vote.channel not in ignored]
+        fused = self.tuning.after_fusion(t, heeded, self.fusion.fuse(t, heeded))
         axes, weights, emotions, extras = fused
         if self.calibration.state:
             extras = {**extras, "calibration": self.calibration.report(t)}
-        trend, why = self.follower.follow(t, fused)
+        trend, why = self.follower.follow(t, fused, heeded)
         newest = self.newest if self.newest > -math.inf else None
         state = State.OK if axes or emotions or extras.get("classes") else self._why_not(t)
         estimate = Estimate(
@@ -123,7 +127,8 @@ class Person:
         """Give all that is known of the participant, as a ``Memory`` in plain data."""
         known = ((name, remember_channel(channel)) for name, channel in self.channels.items())
         baselines = self.awaited | {name: own for name, own in known if own}
-        return Memory(baselines=baselines, **self.tuning.remember()).model_dump(mode="json")
+        memory = Memory.model_validate({"baselines": baselines, **self.tuning.remember()})
+        return memory.model_dump(mode="json")
 
     def save(self) -> dict[str, Any]:
         """Give the state as plain data."""
@@ -152,8 +157,8 @@ class Person:
             self.channels[name].restore(state)
 
     def _begin(self, memory: Memory) -> None:
-        self.awaited: dict[str, Any] = memory.model_dump(include={"baselines"})["baselines"]
-        self.present_at: float = -math.inf
+        self.awaited = memory.model_dump(include={"baselines"})["baselines"]
+        self.present_at = -math.inf
         self.calibration = Calibration()
         self.tuning = Tuning(self.recipe, memory)
         self.fusion = Fuser(self.recipe, self.models)
@@ -177,15 +182,6 @@ class Person:
                 self.awaited[name] = remember_channel(self.channels[name])
             self.open(self.channels[name].signal)
         return votes
-
-    def _fuse(self, t: float, votes: list[Vote]) -> tuple[list[Vote], Fused]:
-        """An ignored channel is still reported, but has no part in the estimate."""
-        tuning = self.tuning
-        heeded = votes = tuning.before_fusion(votes)
-        if ignored := tuning.preferences.ignore:
-            heeded = [vote for vote in votes if vote.channel not in ignored]
-        fused = tuning.after_fusion(t, heeded, self.fusion.fuse(t, heeded))
-        return heeded + [v for v in votes if v.channel in ignored] if ignored else heeded, fused
 
     def _look_at_seat(self, t: float, votes: list[Vote], events: list[Event]) -> None:
         """Start afresh once an unnamed seat has been empty for long. Its signals go on."""

@@ -9,7 +9,7 @@ from hsdaemon.dsp.state import Stateful
 from hsdaemon.fusion.personal.memory import MOST_LABELS, RatingExample
 
 OFFSETS = ((0.04, 0.9), (0.4, 0.1))
-"""The spread of people's offsets, and its probability: most have next to none, a few a large one."""
+"""The spread of people's offsets, and its probability: only a few have a large one."""
 WEIGHT_SD = 0.3
 PASSING_SD, PASSING_S = 0.3, 30.0
 """Most of an error belongs to the moment, and fades in about this time."""
