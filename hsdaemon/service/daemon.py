@@ -17,6 +17,7 @@ from hsdaemon.group.tone import GROUP
 from hsdaemon.service.health import SourceHealth
 from hsdaemon.service.messages import estimate_message, event_message, features_message
 from hsdaemon.service.publisher import Publisher
+from hsdaemon.service.traces import Traces
 from hsdaemon.wire import STATUS_TOPIC
 from hsdrivers.clock import local_clock
 
@@ -40,11 +41,14 @@ class Daemon:
         self.more_status: Callable[[float], dict[str, Any]] = lambda now: _NOT_LIVE
         self.on_status: list[Callable[[dict[str, Any]], None]] = []
         self.process = {"pid": os.getpid(), "host": platform.node(), "config": path and str(path)}
+        self._traces = Traces(publisher)
         self._version = version("hsdaemon")
         self._started_at = self._status_at = self.chores_at = local_clock()
 
     def feed(self, item: Input, *, lag_s: float = 0.0) -> Result | None:
         """Pass on one input. A tick's ``lag_s`` is how long ago its time was."""
+        if self._traces.watched:
+            self._traces.keep(item)
         if result := self.engine.feed(item):
             self._publish(result, time.time() - lag_s)
         return result
@@ -53,6 +57,7 @@ class Daemon:
         """Note new subscribers, and publish the status when it is due or asked for."""
         self.chores_at = now + CHORES_EVERY_S
         is_asked = STATUS_TOPIC.encode() in self.publisher.new_subscriptions()
+        self._traces.publish(self.engine.routes)
         if now >= self._status_at:
             self._status_at = max(self._status_at + STATUS_EVERY_S, now)
         elif not is_asked:
