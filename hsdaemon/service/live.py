@@ -16,6 +16,7 @@ from hsdaemon.service.acquisition import Acquisition
 from hsdaemon.service.commands import Commands
 from hsdaemon.service.control import serve_control
 from hsdaemon.service.daemon import Daemon
+from hsdaemon.service.outputs.start import serve_outputs
 from hsdaemon.service.perceiving import perceiving
 from hsdaemon.service.publisher import Publisher
 from hsdaemon.service.recorder import Recorder
@@ -31,6 +32,7 @@ def run_live(config: Config, stop: Event, *, on_ready: Callable[[], None] = lamb
     devices = [perceiving(source, config) for source in config.source]
     with ExitStack() as stack:
         daemon = Daemon(config, stack.enter_context(Publisher(config.zmq.publish, config.zmq.keys)))
+        stack.enter_context(serve_outputs(config))
         recorder = stack.enter_context(Recorder(config, daemon.engine))
         acquisition = stack.enter_context(Acquisition(devices))
         log.info("starting; the first start after an install takes longer, to compile")

@@ -5,6 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from threading import Event
@@ -21,6 +22,7 @@ from hsdaemon.recording.formats import open_recording
 from hsdaemon.recording.playback import LONGEST_HOLE_S, TAIL_S
 from hsdaemon.recording.tracks import Track
 from hsdaemon.recording.xdf_samples import NUMBER_TYPES
+from hsdaemon.service.stream_info import stream_info
 from hsdrivers.clock import local_clock
 from hsdrivers.stream import Stream
 
@@ -63,20 +65,14 @@ def play_into_lsl(path: Path, config: Config, stop: Event, *, speed: float = 1.0
 
 def _outlet(stream: Stream, speed: float) -> pylsl.StreamOutlet:
     value_format = stream.format if stream.format in (*NUMBER_TYPES, "string") else "double64"
-    info = pylsl.StreamInfo(
-        stream.name or "unnamed",
-        stream.type,
-        len(stream.columns),
-        stream.rate_hz * speed,
-        value_format,
-        stream.source_id or "hsdaemon-replay",
+    played = replace(
+        stream,
+        name=stream.name or "unnamed",
+        rate_hz=stream.rate_hz * speed,
+        format=value_format,
+        source_id=stream.source_id or "hsdaemon-replay",
     )
-    described = info.desc().append_child("channels")
-    for column in stream.columns:
-        entry = described.append_child("channel")
-        for tag, text in vars(column).items():
-            entry.append_child_value(tag, text)
-    return pylsl.StreamOutlet(info)
+    return pylsl.StreamOutlet(stream_info(played))
 
 
 def _pieces(

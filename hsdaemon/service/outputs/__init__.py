@@ -1,0 +1,1 @@
+"""LSL, OSC, WebSocket and Prometheus: clients of the daemon, in a process beside it."""
