@@ -19,6 +19,9 @@ class Kind(StrEnum):
     TEMP = "temp"
     EEG = "eeg"
     ACC = "acc"
+    LIGHT = "light"
+    NOISE = "noise"
+    ROOM_TEMP = "room_temp"
     MARKERS = "markers"
     AUDIO = "audio"
     VIDEO = "video"
@@ -56,21 +59,30 @@ RAW = "raw"
 """The unit of a signal with an unknown scale, such as converter counts."""
 
 _VOLTS_IN_MV = {"mV": 1.0, "uV": 1e-3, "V": 1e3, "nV": 1e-6}
+_DEGREES_IN_C = {"C": 1.0, "F": 1 / 1.8, "K": 1.0}
 SCALES: dict[str, dict[str, float]] = {
     Kind.ECG: _VOLTS_IN_MV,
     Kind.EMG: _VOLTS_IN_MV,
     Kind.EEG: {unit: scale * 1e3 for unit, scale in _VOLTS_IN_MV.items()},
     Kind.EDA: {"uS": 1.0, "nS": 1e-3, "mS": 1e3, "S": 1e6, "Ohm": 1e-6, "kOhm": 1e-3, "MOhm": 1.0},
     Kind.RR: {"s": 1.0, "ms": 1e-3, "1/1024s": 1 / 1024},
-    Kind.TEMP: {"C": 1.0, "F": 1 / 1.8, "K": 1.0},
+    Kind.TEMP: _DEGREES_IN_C,
+    Kind.ROOM_TEMP: _DEGREES_IN_C,
+    Kind.LIGHT: {"lux": 1.0},
+    Kind.NOISE: {"dBA": 1.0},
     Kind.ACC: {"g": 1.0, "mg": 1e-3, "m/s2": 1 / 9.80665},
 }
 """Factors to the unit that each kind works in. Pulse and breathing need no scale."""
+ZEROS = {"F": 32.0, "K": 273.15}
+"""What a unit reads at the working unit's zero, if not 0."""
+_NEVER_RAW = (Kind.RR, Kind.TEMP, Kind.ROOM_TEMP, Kind.LIGHT, Kind.NOISE)
 
 _SPELLINGS = {
     **dict.fromkeys(("counts", "adc", "au", "a.u.", "arbitrary", "bits"), RAW),
     **dict.fromkeys(("celsius", "celcius"), "c"),
     **dict.fromkeys(("m/s^2", "m/s²", "m/(s^2)"), "m/s2"),
+    **dict.fromkeys(("db", "db(a)", "dbspl"), "dba"),
+    "lx": "lux",
 }
 _WORDS = {
     **{"µ": "u", "μ": "u", "micro": "u", "milli": "m", "nano": "n", "kilo": "k", "mega": "m"},
@@ -92,7 +104,7 @@ def spell_unit(kind: str, written: str) -> str:
     text = _SPELLINGS.get(text, text)
     if kind not in SCALES or text in ("", "none", "n/a", "na", "unknown"):
         return ""
-    units = [*SCALES[kind], *([] if kind in (Kind.RR, Kind.TEMP) else [RAW])]
+    units = [*SCALES[kind], *([] if kind in _NEVER_RAW else [RAW])]
     for unit in units:
         if unit.lower() == text:
             return unit

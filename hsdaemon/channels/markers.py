@@ -1,4 +1,4 @@
-"""Markers from an experiment. They are passed on as events and never colour an estimate."""
+"""Markers from an experiment. They are passed on as events, and cast no vote."""
 
 from typing import Any
 

@@ -1,6 +1,7 @@
 """Which channel serves which kind of signal."""
 
 from hsdaemon.channels.acc import Acceleration
+from hsdaemon.channels.ambient import Light, Noise, RoomTemperature
 from hsdaemon.channels.base import Channel
 from hsdaemon.channels.ecg import Ecg
 from hsdaemon.channels.eda import Eda
@@ -32,6 +33,9 @@ CHANNELS: dict[str, type[Channel]] = {
     Kind.EMG: Emg,
     Kind.TEMP: Temperature,
     Kind.EEG: Eeg,
+    Kind.LIGHT: Light,
+    Kind.NOISE: Noise,
+    Kind.ROOM_TEMP: RoomTemperature,
     "voice": Voice,
     "words": Words,
     Kind.MARKERS: Markers,

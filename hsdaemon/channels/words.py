@@ -14,6 +14,7 @@ BEST_QUALITY = 0.6
 class Words(SpeechChannel):
     """It learns nothing about the speaker."""
 
+    organ = "words"
     feature_names = ("english", "confidence", "count")
     columns = ("lost", "since_s", *feature_names, *SCORES)
     hold_s = 4.0

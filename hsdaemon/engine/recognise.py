@@ -29,6 +29,7 @@ _NOT_SIGNALS = re.compile(
 _ELECTRODE = re.compile(r"(fp|af|f|fc|ft|c|t|tp|cp|p|po|o)(z|\d{1,2})", re.IGNORECASE)
 _NUMBERED = re.compile(r"(ch|chan|channel|value|lead)?[ :_#-]*\d*|[xyz]", re.IGNORECASE)
 _UNITS = {Kind.EDA: "[uµμ]s(iemens)?|micro ?siemens", Kind.TEMP: "°c|degc|cel[sc]ius"}
+_AMBIENT_UNITS = {Kind.LIGHT: "lu?x", Kind.NOISE: r"db ?(a|\(a\)|spl)"}
 _SITES = {Site.BROW: "brow|corrugator|cor", Site.CHEEK: "cheek|zygomatic[a-z]*|zyg"}
 
 
@@ -65,6 +66,8 @@ def is_beside_signals(label: str) -> bool:
 
 
 def _kind_of(column: Column, stream: Stream) -> Kind | None:
+    if ambient := _ambient_kind(column):
+        return ambient
     if is_beside_signals(column.label):
         return None
     if named := kind_named(column.label) or kind_named(column.type):
@@ -82,6 +85,15 @@ def _kind_of(column: Column, stream: Stream) -> Kind | None:
         return None if _NUMBERED.fullmatch(column.label) else Kind.EEG
     is_plain = len(stream.columns) <= (3 if by_stream == Kind.ACC else 1) or bool(column.label)
     return by_stream if is_plain else None
+
+
+def _ambient_kind(column: Column) -> Kind | None:
+    """Go by the unit for light and noise, since an optical pulse has an "ambient" column too."""
+    is_of_room = {"room", "ambient", "air"}.intersection(_words(column.label))
+    if is_of_room and kind_named(column.label) == Kind.TEMP:
+        return Kind.ROOM_TEMP
+    unit = column.unit.lower()
+    return next((k for k, pattern in _AMBIENT_UNITS.items() if re.fullmatch(pattern, unit)), None)
 
 
 def kind_named(text: str) -> Kind | None:

@@ -1,10 +1,12 @@
-"""Fusion by quality, age and spread, smoothed over time."""
+"""Joining opinions by trust and spread. Every method ends here."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable
 
-from hsdaemon.affect import EMOTIONS, Axes, Decision, Fused, Vote
-from hsdaemon.dsp.state import Stateful
+from hsdaemon.affect import Axes, Decision, Fused, Vote
+from hsdaemon.fusion.agreement import centre_of, lean, pool, split_off_words
+from hsdaemon.fusion.method import Opinion
+from hsdaemon.fusion.spread import spread_of
 
 FRESH_S = 1.0
 """A decision is up to a step old when all is well, so only age past this counts."""
@@ -12,60 +14,12 @@ HALF_LIFE_S = 2.0
 
 Trusted = tuple[str, str, float, Decision]
 """A channel, its organ, its quality faded by age, and its decision."""
-Ballot = tuple[str, str, float, float, float]
-"""A channel, its organ, its weight, and its mean and spread on one axis."""
+Ballot = tuple[float, float, float, Opinion]
+"""A weight, a mean and a spread on one axis, and whose they are."""
 
 
-class WeightedFusion(Stateful):
-    """Each axis is the mean of the decisions that speak to it, weighted by their precision.
-
-    Channels of one organ share the weight of the best of them. The spread is that of the
-    weighted mixture, so it widens when channels disagree. Emotions are the mean of the channels'
-    probabilities, weighted by quality and age.
-    """
-
-    unsaved = ("trusted", "mixture")
-
-    def __init__(self, smoothing_s: float) -> None:
-        self.smoothing_s = smoothing_s
-        self.last_t = -math.inf
-        self.axes: Axes = {}
-        self.emotions: Mapping[str, float] | None = None
-        self.began_at = -math.inf
-        """When the axes last went from unknown to known."""
-        self.trusted: list[Trusted] = []
-        self.mixture = Fused({}, {})
-
-    def fuse(self, t: float, votes: list[Vote]) -> Fused:
-        """Join one tick's votes."""
-        trusted = _trust(votes)
-        if trusted != self.trusted:  # Most ticks bring no new decision.
-            self.trusted, self.mixture = trusted, _mix(trusted)
-        kept = math.exp((self.last_t - t) / self.smoothing_s) if self.smoothing_s else 0.0
-        before, axes = self.axes, {}
-        if not before:
-            self.began_at = t
-        if emotions := self.mixture.emotions:
-            kept = 0.0 if self._supersedes_all(trusted) else kept
-            earlier = self.emotions or emotions
-            emotions = {name: p + kept * (earlier[name] - p) for name, p in emotions.items()}
-        for axis, (mean, sd) in self.mixture.axes.items():
-            axes[axis] = mean + kept * (before[axis][0] - mean) if axis in before else mean, sd
-        self.last_t, self.axes, self.emotions = t, axes, emotions
-        return Fused(axes, self.mixture.weights, emotions)
-
-    def _supersedes_all(self, trusted: list[Trusted]) -> bool:
-        """Tell whether smoothing would only hold on to first guesses about the same speech."""
-        decisions = [decision for *_, decision in trusted if decision.axes]
-        return all(d.since is not None and d.since <= self.began_at for d in decisions)
-
-
-def mix(votes: list[Vote]) -> Fused:
-    """Join votes without smoothing."""
-    return _mix(_trust(votes))
-
-
-def _trust(votes: list[Vote]) -> list[Trusted]:
+def trust(votes: list[Vote]) -> list[Trusted]:
+    """Fade each vote's quality by its age."""
     return [
         (
             channel,
@@ -77,41 +31,64 @@ def _trust(votes: list[Vote]) -> list[Trusted]:
     ]
 
 
+def mix(votes: list[Vote]) -> Fused:
+    """Join votes as they are, without context or smoothing."""
+    return join(Opinion((name,), organ, faded, said) for name, organ, faded, said in trust(votes))
+
+
+def join(opinions: Iterable[Opinion]) -> Fused:
+    """Take each axis as the mean of the opinions on it, weighted by trust over variance."""
+    opinions = [opinion for opinion in opinions if opinion.trust]
+    axes, shares = _join_axes(opinions)
+    if not (bearers := [opinion for opinion in opinions if opinion.decision.emotions]):
+        return Fused(axes, shares)
+    leaders, words = split_off_words(bearers)
+    wordless = _join_axes([o for o in opinions if o not in words])[0] if words else axes
+    return Fused(axes, shares, lean(pool(leaders, words), centre_of(leaders), wordless))
+
+
 def _fading(age_s: float) -> float:
     return math.exp2((FRESH_S - age_s) / HALF_LIFE_S)
 
 
-def _mix(trusted: list[Trusted]) -> Fused:
+def _join_axes(opinions: list[Opinion]) -> tuple[Axes, dict[str, float]]:
     ballots: dict[str, list[Ballot]] = {}
-    opinions = []
-    for channel, organ, trust, decision in trusted:
-        if decision.emotions:
-            opinions.append((trust, decision.emotions))
+    organs = []
+    for opinion in opinions:
+        _, organ, trusted, decision, reach = opinion
+        if organ:
+            organs.append(organ)
         for axis, (mean, sd) in decision.axes.items():
-            ballots.setdefault(axis, []).append((channel, organ, trust / (sd * sd), mean, sd))
-    may_share = sum([bool(organ) for _, organ, _, _ in trusted]) > 1
+            ballots.setdefault(axis, []).append((trusted / (sd * sd), reach * mean, sd, opinion))
+    has_twins = len(organs) > 1 and len(set(organs)) < len(organs)
     axes, shares = {}, dict[str, float]()
     for axis, listed in ballots.items():
-        cast = _one_vote_per_organ(listed) if may_share else listed
-        total = first = second = 0.0
-        for _, _, weight, mean, sd in cast:
+        cast = _one_vote_per_organ(listed) if has_twins else listed
+        total = first = second = variance = best = 0.0
+        voices: dict[object, float] = {}
+        for weight, mean, sd, opinion in cast:
             total += weight
             first += weight * mean
-            second += weight * (sd * sd + mean * mean)
-        axes[axis] = first / total, math.sqrt(second / total - (first / total) ** 2)
-        for channel, _, weight, _, _ in cast:
-            shares[channel] = shares.get(channel, 0.0) + weight / total / len(ballots)
-    return Fused(axes, shares, _pool(opinions) if opinions else None)
-
-
-def _pool(opinions: list[tuple[float, Mapping[str, float]]]) -> dict[str, float]:
-    total = sum(trust for trust, _ in opinions)
-    return {name: sum(trust * p[name] for trust, p in opinions) / total for name in EMOTIONS}
+            second += weight * mean * mean
+            variance += weight * sd * sd
+            best = max(best, opinion.trust)
+            voice = opinion.organ or opinion.channels
+            voices[voice] = voices.get(voice, 0.0) + weight
+        mean = first / total
+        count = total * total / math.hypot(*voices.values()) ** 2
+        axes[axis] = mean, spread_of(variance / total, second / total - mean * mean, count, best)
+        for weight, _, _, opinion in cast:
+            share = weight / (total * len(ballots) * len(opinion.channels))
+            for channel in opinion.channels:
+                shares[channel] = shares.get(channel, 0.0) + share
+    return axes, shares
 
 
 def _one_vote_per_organ(cast: list[Ballot]) -> list[Ballot]:
+    """Let the opinions about one organ share the weight of the best of them."""
     shared = []
-    for channel, organ, weight, mean, sd in cast:
-        rivals = [other[2] for other in cast if other[1] == organ] if organ else [weight]
-        shared.append((channel, organ, weight * max(rivals) / sum(rivals), mean, sd))
+    for weight, mean, sd, opinion in cast:
+        organ = opinion.organ
+        rivals = [other[0] for other in cast if other[3].organ == organ] if organ else [weight]
+        shared.append((weight * max(rivals) / sum(rivals), mean, sd, opinion))
     return shared

@@ -1,7 +1,7 @@
 """The recipe for the shipped biosignal models: ``python -m hsdaemon.learning.biosignals DATA``."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -11,11 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from hsdaemon.dsp.kernel import Floats
+from hsdaemon.fusion.joined import join_cues
 from hsdaemon.learning.corpus import RATED_AXES, Session, read_sessions
 from hsdaemon.learning.examples import Examples, collect
 from hsdaemon.learning.fitting import Lesson, beats_chance, fit_and_check
 from hsdaemon.learning.labels import Segment
 from hsdaemon.learning.scores import Interval
+from hsdaemon.models.lab import JOINED
 from hsdaemon.models.linear import SHIPPED, AxisModel, LinearModel, Models, write_models
 
 CORPUS_WEIGHTS = {"case_eda": 1.5, "wesad_wrist": 1.0, "stress_predict": 0.3, "emopair": 0.3}
@@ -27,6 +29,9 @@ IDLE_JOYSTICK_WEIGHT = 0.3
 """Between CASE's films the joystick mostly lies at 0, whatever its holder feels."""
 EMOPAIR_PAUSE_S = 60
 EVERY_NTH_SECOND = 3
+
+Scores = dict[tuple[str, str], dict[str, Interval]]
+"""By model and axis, and then by corpus."""
 
 
 def read_corpora(folder: Path) -> list[Session]:
@@ -54,10 +59,23 @@ def collect_all(sessions: Sequence[Session]) -> list[Examples]:
         return list(pool.map(partial(collect, models={}), sessions))
 
 
-def train(
-    examples: Sequence[Examples],
-) -> tuple[Models, dict[tuple[str, str], dict[str, Interval]]]:
-    """Fit each model and axis. Return those that beat chance, and the scores of all."""
+def train(examples: Sequence[Examples]) -> tuple[Models, Scores]:
+    """Fit a model to each source's cues, and one more to the joined cues of all that beat chance.
+
+    Return the models and axes that beat chance, and the scores of all.
+    """
+    models, scores = _train_each(examples)
+    names = join_cues({name: p.cues[name] for p in examples for name in models if p.cues.get(name)})
+    joined, joined_scores = _train_each([_joined(part, names) for part in examples])
+    return {**models, **joined}, scores | joined_scores
+
+
+def _joined(examples: Examples, names: Iterable[str]) -> Examples:
+    known, unknown = join_cues(examples.cues), np.full(len(examples.t), np.nan)
+    return replace(examples, cues={JOINED: {name: known.get(name, unknown) for name in names}})
+
+
+def _train_each(examples: Sequence[Examples]) -> tuple[Models, Scores]:
     kept: dict[str, dict[str, AxisModel]] = {}
     scores = {}
     for name in sorted({name for part in examples for name in part.cues}):

@@ -103,7 +103,7 @@ def test_a_stalled_disk_holds_up_no_estimate_and_any_loss_is_counted(
         path = script.start()
         disk_answers.clear()
         script.play(ECG, t[:3380], beats[:3380])
-        assert script.session.daemon.engine.people["p1"].fusion.last_t > t[3350]
+        assert script.session.daemon.engine.people["p1"].fusion.smoother.last_t > t[3350]
         assert "has stalled" in script.session.recorder.alarms(local_clock() + 5)[0]
         disk_answers.set()
         script.await_writing()

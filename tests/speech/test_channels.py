@@ -4,14 +4,13 @@ import msgpack
 import numpy as np
 import pytest
 
-from hsdaemon.affect import EMOTIONS, Decision, Vote, likeliest
+from hsdaemon.affect import EMOTIONS, likeliest
 from hsdaemon.analysis.digest import Digest
 from hsdaemon.channels.speech import SCORES
 from hsdaemon.channels.voice import Voice
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import Seat, Tick
 from hsdaemon.engine.router import Router
-from hsdaemon.fusion.weighted import WeightedFusion
 from hsdaemon.models.heads import VOICE_HEAD, read_head
 from hsdrivers.stream import Chunk, Column, Stream
 from tests.support.engine import drive
@@ -65,18 +64,6 @@ def test_the_summary_counts_the_last_word_on_an_utterance():
         digest.add(estimate, {}, [])
     assert digest.summary()["emotion"] == "anger"
     assert digest.summary()["arousal"] == pytest.approx(TYPICAL["anger"][7], abs=1e-3)
-
-
-def test_emotions_are_joined_by_quality_and_smoothed():
-    def vote(emotion, quality):
-        sure = {name: float(name == emotion) for name in EMOTIONS}
-        return Vote(emotion, "", quality, 0.0, Decision({"arousal": (0.0, 0.3)}, sure))
-
-    fusion = WeightedFusion(2.0)
-    joined = fusion.fuse(0, [vote("anger", 0.9), vote("fear", 0.3)]).emotions
-    assert (joined["anger"], joined["fear"]) == pytest.approx((0.75, 0.25))
-    assert fusion.fuse(2, [vote("fear", 1.0)]).emotions["anger"] == pytest.approx(0.75 / math.e)
-    assert fusion.fuse(3, []).emotions is None
 
 
 def test_raw_sound_is_passed_over_and_foreign_features_are_refused():
