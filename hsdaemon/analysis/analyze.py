@@ -12,17 +12,21 @@ from hsdaemon.analysis.conditions import find_spans
 from hsdaemon.analysis.digest import Digest
 from hsdaemon.analysis.epochs import Epochs, Row
 from hsdaemon.analysis.meeting import Meeting
+from hsdaemon.analysis.report.courses import Courses
+from hsdaemon.analysis.report.writing import write_report
 from hsdaemon.analysis.tables import Tables
 from hsdaemon.channels.base import Features
 from hsdaemon.config.file import Config
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import ROOM
 from hsdaemon.errors import HsdaemonError
+from hsdaemon.perceivers.catalogue import VIDEO_SUFFIXES
 from hsdaemon.perceivers.meaning import interpreted
 from hsdaemon.recording.formats import name_parts
 from hsdaemon.recording.playback import Playback
 
 BLOCK_S = 10.0
+OVERLAY = "overlay.mp4"
 
 
 class Outcome(NamedTuple):
@@ -53,14 +57,17 @@ def analyze(
             with TemporaryDirectory(dir=folder, prefix=".") as name:
                 scratch = Path(name)
                 epochs = _plan_epochs(playback)
-                people, meeting = _run(playback, config, scratch, epochs, on_progress)
+                courses = Courses() if with_report else None
+                people, meeting = _run(playback, config, scratch, epochs, courses, on_progress)
+                if config.video.overlay and path.suffix.lower() in VIDEO_SUFFIXES:
+                    playback.notes += _draw_overlay(path, scratch)
                 playback.notes[:] = dict.fromkeys(playback.notes)
                 _write_summary(scratch / "summary.json", path, people, meeting, playback.notes)
-                if with_report:
-                    from hsdaemon.analysis.report import write_report  # Matplotlib is slow to load.
-
-                    write_report(scratch / "report.html", path.name, people, playback.notes)
-                (folder / "report.html").unlink(missing_ok=True)
+                rows = _epoch_rows(path, folder, epochs)
+                if courses:
+                    write_report(scratch, courses, rows)
+                for optional in ("report.html", OVERLAY):
+                    (folder / optional).unlink(missing_ok=True)
                 for result in scratch.iterdir():
                     result.replace(folder / result.name)
     except HsdaemonError as error:
@@ -70,7 +77,7 @@ def analyze(
     if not playback.has_biosignal:
         return Outcome(playback.notes, unrecognised)
     meanings = {name: text for own in epochs.values() for name, text in own.meanings().items()}
-    return Outcome(playback.notes, None, _epoch_rows(path, folder, epochs), meanings)
+    return Outcome(playback.notes, None, rows, meanings)
 
 
 def _plan_epochs(playback: Playback) -> dict[str, Epochs]:
@@ -98,6 +105,7 @@ def _run(
     config: Config,
     folder: Path,
     epochs: dict[str, Epochs],
+    courses: Courses | None,
     on_progress: Callable[[float], None],
 ) -> tuple[dict[str, Digest], Meeting]:
     engine = Engine(config.recipe)
@@ -110,7 +118,7 @@ def _run(
     digests = {person: Digest() for person in engine.people if person != ROOM}
     problems: dict[str, None] = {}
     with ExitStack() as files:
-        tables = Tables(folder, files, names)
+        tables = Tables(folder, files, names, classes=config.models.classes)
         meeting = Meeting(folder, files, tables, engine)
         for number, item in enumerate(interpreted(engine, playback.play(BLOCK_S))):
             if result := engine.feed(item):
@@ -124,16 +132,31 @@ def _run(
                     seat = engine.people[estimate.person]
                     by_channel = seat.features(estimate.t)
                     tables.add_tick(estimate, by_channel)
-                    digest.add(estimate, by_channel, events)
+                    digest.add(estimate)
+                    if courses:
+                        courses.add(estimate, by_channel)
                     epochs[estimate.person].add(estimate, seat.channels, events)
             if number % 5000 == 4999:
                 on_progress(playback.progress())
         meeting.finish()
     playback.notes += [
         *problems,
+        *meeting.notes(),
         *(problem for p in engine.people.values() for problem in p.problems()),
     ]
     return digests, meeting
+
+
+def _draw_overlay(path: Path, folder: Path) -> list[str]:
+    """Give a note if it cannot be done, as that is no reason to lose the tables."""
+    from hsdaemon.analysis.overlay import write_overlay  # It needs the video extra.
+
+    try:
+        write_overlay(path, folder, folder / OVERLAY)
+    except HsdaemonError as error:
+        (folder / OVERLAY).unlink(missing_ok=True)
+        return [f"there is no overlay, because {error}"]
+    return []
 
 
 def _write_summary(

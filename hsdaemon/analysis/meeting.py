@@ -54,6 +54,11 @@ class Meeting:
                     self._speaking_s.setdefault(person.name, 0.0)
                     self._add_events(person.name, events)
 
+    def notes(self) -> list[str]:
+        """Warn of a tone that nothing but faces speaks for."""
+        note = "the group's tone is from faces alone, which can make a tense meeting look positive"
+        return [note] if self._final["faces_only"] else []
+
     def span(self) -> dict[str, float | None]:
         """Give the first tick and the last."""
         span = {"start": self._start, "end": self._end, "duration_s": self._end - self._start}

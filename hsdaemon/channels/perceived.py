@@ -33,7 +33,7 @@ class PerceivedChannel(Channel):
     def stream(cls, kind: str, name: str, person: str) -> Stream:
         """Describe a stream that the router gives to a person's channel of this kind."""
         columns = tuple(map(Column, cls.columns))
-        return Stream(name, kind.title(), 0.0, columns, source_id=f"hsdaemon-perceiver:{person}")
+        return Stream(name, kind.title(), 0.0, columns, source_id=source_id_for(person))
 
     def append(self, times: Floats, values: NDArray[Any]) -> None:
         """Keep rows until their time has come."""
@@ -52,6 +52,11 @@ class PerceivedChannel(Channel):
     @abstractmethod
     def take(self, t: float, row: Features, events: list[Event]) -> None:
         """Take one row, by label, and ``conclude`` from it."""
+
+
+def source_id_for(person: str) -> str:
+    """Mark a stream as a perceiver's, and as this person's."""
+    return f"hsdaemon-perceiver:{person}"
 
 
 def person_of(stream: Stream) -> str | None:

@@ -104,7 +104,7 @@ def sound_models(config: Config) -> list[Model]:
 
 def is_watched(source: Source) -> bool:
     """Tell whether a source's pictures are to be read. A camera need not declare its own."""
-    return source.driver == "camera" and source.signals != []
+    return source.driver in ("camera", "screen") and source.signals != []
 
 
 def picture_models(config: Config) -> list[Model]:

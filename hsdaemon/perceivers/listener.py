@@ -3,13 +3,17 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 import soxr
 
 from hsdaemon.channels.base import Features
+from hsdaemon.channels.perceived import source_id_for
+from hsdaemon.perceivers.attribution import Attribution
 from hsdaemon.perceivers.hearing import BREAK_S, Wiring
-from hsdaemon.perceivers.utterances import HOP, RATE_HZ, Heard, Sound, Utterances
+from hsdaemon.perceivers.utterances import HOP, NOBODY, RATE_HZ, Heard, Sound, Utterances
 from hsdrivers.stream import Chunk, Stream
 
 LOUDEST = 2.0**32
@@ -18,8 +22,12 @@ LOUDEST = 2.0**32
 class Listener(ABC):
     """A perceiver that gives a row at the start and for every hop, however the sound is cut."""
 
+    waits_for_the_end: ClassVar[bool] = False
+    """Set where a row tells of the utterance that is over, and not of the hop."""
+
     def __init__(self, wiring: Wiring, stream: Stream) -> None:
         self.wiring, self.stream = wiring, stream
+        self.streams = {NOBODY: stream}
         self.expected = math.nan
         """The time at which the next sample is due."""
         self.lost = 0.0
@@ -34,7 +42,7 @@ class Listener(ABC):
         rate_hz, start = self.wiring.rate_hz, media.stamps.item(0) + media.offset_s
         if math.isnan(self.expected):
             yield self.stream
-            yield self._row(start, {})
+            yield from self._rows(start, NOBODY, {})
         step_s = start - self.expected
         if abs(step_s) > BREAK_S:
             yield from self.finish()
@@ -57,23 +65,42 @@ class Listener(ABC):
         self.resampler = soxr.ResampleStream(self.wiring.rate_hz, RATE_HZ, 1)
         self.utterances = Utterances()
         self.waiting: Sound = np.zeros(0, np.float32)
-        self.taken = 0
+        self.taken = self.cut = 0
+        """Samples before resampling, and after it as far as they are cut into hops."""
+        self.attribution = Attribution(self.wiring.sharing) if self.wiring.sharing else None
 
-    def _take(self, sound: Sound, *, is_last: bool) -> Iterator[Chunk]:
+    def _take(self, sound: Sound, *, is_last: bool) -> Iterator[Stream | Chunk]:
         self.waiting = np.concatenate((self.waiting, self.resampler.resample_chunk(sound, is_last)))
         origin = self.expected - self.taken / self.wiring.rate_hz
+        for hop, speaker in self._hops(origin, is_last=is_last):
+            heard = self.utterances.hear(hop, is_last=len(hop) < HOP, speaker=speaker)
+            owner = heard.finished_by if self.waits_for_the_end else speaker
+            t = origin + self.utterances.count / RATE_HZ
+            yield from self._rows(t, owner, self.describe(heard), heard.noise_db)
+
+    def _hops(self, origin: float, *, is_last: bool) -> Iterator[tuple[Sound, str]]:
         while len(self.waiting) >= HOP or is_last:
             hop, self.waiting = self.waiting[:HOP], self.waiting[HOP:]
-            heard = self.utterances.hear(hop, is_last=len(hop) < HOP)
-            row = self.describe(heard) | {"noise_db": heard.noise_db}
-            yield self._row(origin + self.utterances.count / RATE_HZ, row)
+            start, self.cut = origin + self.cut / RATE_HZ, self.cut + len(hop)
+            yield from self.attribution.take(hop, start) if self.attribution else [(hop, NOBODY)]
             if len(hop) < HOP:
                 return
 
-    def _row(self, t: float, known: Features) -> Chunk:
-        known, self.lost = known | {"lost": self.lost}, 0.0
-        values = [known.get(column.label, math.nan) for column in self.stream.columns]
-        return Chunk(self.stream.key, np.array([t]), np.array([values]))
+    def _rows(
+        self, t: float, owner: str, known: Features, noise_db: float = math.nan
+    ) -> Iterator[Stream | Chunk]:
+        """Give the owner what is known, and silence to all others who have spoken."""
+        if owner not in self.streams and not any(value > 0 for value in known.values()):
+            owner = NOBODY
+        if owner not in self.streams:
+            name = f"{self.stream.name} {owner}"
+            self.streams[owner] = replace(self.stream, name=name, source_id=source_id_for(owner))
+            yield self.streams[owner]
+        shared, self.lost = {"lost": self.lost, "noise_db": noise_db}, 0.0
+        for person, stream in self.streams.items():
+            row = (known if person == owner else {"speech_share": 0.0}) | shared
+            values = [row.get(column.label, math.nan) for column in stream.columns]
+            yield Chunk(stream.key, np.array([t]), np.array([values]))
 
 
 def _mix(columns: Sound) -> Sound:

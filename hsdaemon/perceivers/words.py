@@ -33,6 +33,8 @@ PROMPT = ("<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>
 class WordsPerceiver(Listener):
     """Scores each finished utterance that is English."""
 
+    waits_for_the_end = True
+
     def __init__(self, wiring: Wiring) -> None:
         self.head = heads.read_head(heads.WORDS_HEAD)
         _transcriber()

@@ -78,10 +78,11 @@ def _by_stream(recording: Recording, sources: list[Source]) -> list[tuple[Track,
         for track in tracks
     ]
     has_markers = any(own and t.stream.holds_markers for t, own in zip(tracks, takers, strict=True))
+    seen = {person_of(t.stream) for t, own in zip(tracks, takers, strict=True) if own}
+    people = seen | {source.person for source in sources}  # A shared voice goes with its face.
     wanted: list[tuple[Track, int | None]] = []
     for track, numbers in zip(tracks, takers, strict=True):
-        person = person_of(track.stream)
-        if person and (numbers or any(source.person == person for source in sources)):
+        if (person := person_of(track.stream)) and person in people:
             wanted.append((track, None))
         elif numbers:
             wanted += [(track, number) for number in numbers]

@@ -11,11 +11,22 @@ import numpy as np
 from hsdaemon.channels.perceived import person_of
 from hsdaemon.config.file import Config
 from hsdaemon.config.source import SignalConfig
+from hsdaemon.engine.inputs import ROOM
 from hsdaemon.engine.router import DEFAULT_PERSON
 from hsdaemon.errors import HsdaemonError, RecordingError, SignalError
 from hsdaemon.perceivers.catalogue import VOICE, sound_signals
-from hsdaemon.perceivers.hearing import BREAK_S, SoundPerceiver, Wiring, listener_types, wire
+from hsdaemon.perceivers.floor import Floor
+from hsdaemon.perceivers.hearing import (
+    BREAK_S,
+    Sharing,
+    SoundPerceiver,
+    Wiring,
+    is_shared,
+    listener_types,
+    wire,
+)
 from hsdaemon.recording.routing import sources_for
+from hsdaemon.recording.spools import LipSpool, Spools
 from hsdaemon.recording.tracks import Recording, Runs, Track
 from hsdaemon.signals import Kind
 from hsdrivers.stream import Chunk, Column, Stream
@@ -43,25 +54,29 @@ def sound_tracks(
     on_progress: Callable[[float], None] = lambda share: None,
 ) -> list[Track]:
     """Make tracks of the first sound stream, if any. Times count from the container's start."""
-    VOICE.check_libraries()
-    with open_container(path) as container:
-        if not container.streams.audio:
-            return []
-        if len(container.streams.audio) > 1:
-            notes.append(
-                f"only the first of its {len(container.streams.audio)} sound tracks is used"
-            )
-        audio = container.streams.audio[0]
-        stream = Stream(path.name, "Audio", audio.rate, (Column(),) * audio.channels, "float32")
-    try:
-        wirings = [
-            wire(stream, signal, person)._replace(name=f"sound {place}")
-            for place, (person, signal) in enumerate(_speakers(path, config))
-        ]
-    except SignalError as error:
-        raise RecordingError(str(error)) from None
-
+    if (stream := _sound_stream(path, notes)) is None:
+        return []
+    wirings = _wirings(stream, path, config, None)
     return _perceived(wirings, config, partial(_decode, path, stream, notes, on_progress))
+
+
+def hear_among(
+    path: Path, config: Config, notes: list[str], lips: LipSpool, spools: Spools
+) -> Iterator[float]:
+    """Hear a video with several faces at once, since only then is it known who speaks.
+
+    Gives the seconds done.
+    """
+    if (stream := _sound_stream(path, notes)) is None:
+        return
+    wirings = _wirings(stream, path, config, floor := Floor())
+    perceivers = [make(wiring) for wiring in wirings for make in listener_types(config)]
+    for sound in lips.beside(_decode(path, stream, notes, lambda share: None), floor):
+        for perceiver in perceivers:
+            spools.keep(perceiver.perceive(sound))
+        yield sound.stamps.item(-1)
+    for perceiver in perceivers:
+        spools.keep(perceiver.finish())
 
 
 def hear_tracks(recording: Recording, config: Config) -> list[Track]:
@@ -119,12 +134,38 @@ def open_container(path: Path) -> Iterator[Any]:
             yield container
 
 
-def _speakers(path: Path, config: Config) -> list[tuple[str, SignalConfig]]:
-    """Without a source that names the file, all its columns are mixed into one voice."""
+def _sound_stream(path: Path, notes: list[str]) -> Stream | None:
+    VOICE.check_libraries()
+    with open_container(path) as container:
+        if not container.streams.audio:
+            return None
+        if len(container.streams.audio) > 1:
+            notes.append(
+                f"only the first of its {len(container.streams.audio)} sound tracks is used"
+            )
+        audio = container.streams.audio[0]
+        return Stream(path.name, "Audio", audio.rate, (Column(),) * audio.channels, "float32")
+
+
+def _wirings(stream: Stream, path: Path, config: Config, floor: Floor | None) -> list[Wiring]:
+    """Without a source that declares its sound, all of a file's columns are one microphone."""
     sources = sources_for(path, config)
-    declared = [(source.person, signal) for source in sources for signal in sound_signals(source)]
     person = sources[0].person if sources else DEFAULT_PERSON
-    return declared or [(person, SignalConfig(kind=Kind.AUDIO))]
+    microphones = [
+        (source.person, signal, is_shared(source, sources), source.people)
+        for source in sources
+        for signal in sound_signals(source)
+    ] or [(person, SignalConfig(kind=Kind.AUDIO), True, None)]
+    wirings = []
+    for place, (person, signal, may_share, people) in enumerate(microphones):
+        try:
+            wiring = wire(stream, signal, person)._replace(name=f"sound {place}")
+        except SignalError as error:
+            raise RecordingError(str(error)) from None
+        if may_share and floor is not None:
+            wiring = wiring._replace(person=ROOM, sharing=Sharing(floor, people))
+        wirings.append(wiring)
+    return wirings
 
 
 def _rows(deliveries: Iterator[Stream | Chunk]) -> Runs:
@@ -144,7 +185,7 @@ def _decode(
 
     with open_container(path) as container:
         origin_s, length_s = ((us or 0) / 1e6 for us in (container.start_time, container.duration))
-        for frame in _frames(container, notes):
+        for frame in sound_frames(container, notes):
             due = start + count / stream.rate_hz
             time = due if frame.time is None else frame.time - origin_s
             is_late = time - due > JITTER_S
@@ -160,7 +201,7 @@ def _decode(
     yield block()
 
 
-def _frames(container: Any, notes: list[str]) -> Iterator[Any]:
+def sound_frames(container: Any, notes: list[str]) -> Iterator[Any]:
     """Give frames in the stream's first form, even if it changes, and skip any that are damaged."""
     import av
 

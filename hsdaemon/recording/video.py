@@ -1,28 +1,19 @@
 """A video file, as the streams that the perceivers make of its pictures and its sound."""
 
 import math
-import os
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO
-
-import numpy as np
 
 from hsdaemon.channels.face import DARK
-from hsdaemon.channels.perceived import person_of
 from hsdaemon.config.file import Config
 from hsdaemon.errors import RecordingError
 from hsdaemon.models.store import ModelError
 from hsdaemon.perceivers.video.downloads import FACE
 from hsdaemon.recording.routing import sources_for
-from hsdaemon.recording.sound import open_container, sound_tracks
-from hsdaemon.recording.tracks import Recording, Runs, Track
-from hsdrivers.stream import Stream
-
-ROWS_AT_ONCE = 256
+from hsdaemon.recording.sound import hear_among, open_container, sound_tracks
+from hsdaemon.recording.spools import LipSpool, Spools
+from hsdaemon.recording.tracks import Recording
 
 
 @contextmanager
@@ -41,15 +32,18 @@ def _perceive(
 ) -> Generator[float, None, None]:
     """Add the tracks. Pictures and sound each do without the other, and without its models."""
     lacks: dict[str, ModelError] = {}
+    notes, lips, spools = recording.notes, LipSpool(files), Spools(files, recording.tracks)
     try:
-        yield from _watch(path, config, recording, files)
+        yield from _watch(path, config, notes, lips, spools)
     except ModelError as error:
         lacks["pictures are"] = error
     try:
-        if not recording.tracks or _has_sound(path):
-            recording.tracks += sound_tracks(path, config, recording.notes)
+        if recording.tracks and not _has_sound(path):
+            notes.append("it has no sound, so only its pictures are used")
+        elif len(lips.people) > 1:
+            yield from (1.0 for _ in hear_among(path, config, notes, lips, spools))
         else:
-            recording.notes.append("it has no sound, so only its pictures are used")
+            recording.tracks += sound_tracks(path, config, notes)
     except ModelError as error:
         lacks["sound is"] = error
     if not recording.tracks:
@@ -62,39 +56,24 @@ def _has_sound(path: Path) -> bool:
         return bool(container.streams.audio)
 
 
-def _watch(path: Path, config: Config, recording: Recording, files: ExitStack) -> Iterator[float]:
-    """Keep each stream's rows in a scratch file, so that a long video costs no memory."""
+def _watch(
+    path: Path, config: Config, notes: list[str], lips: LipSpool, spools: Spools
+) -> Iterator[float]:
     FACE.check_libraries()  # Before the imports that need them.
     from hsdaemon.perceivers.video.watcher import Watcher
     from hsdaemon.recording.frames import length_s, picture_stream, timed_frames, upright_picture
 
-    spools: dict[str, IO[bytes]] = {}
     brightest = 0.0
     with open_container(path) as container:
         if (stream := picture_stream(container)) is None:
             return
-        watcher = Watcher("video", config, next(iter(sources_for(path, config)), None))
-        for t, frame in timed_frames(container, stream, recording.notes):
+        watcher = Watcher("video", config, next(iter(sources_for(path, config)), None), lips.note)
+        for t, frame in timed_frames(container, stream, notes):
             if not watcher.pace.is_due(t):
                 continue
             picture = upright_picture(frame, stream)
             brightest = max(brightest, float(picture[::16, ::16].mean()) / 255)
-            for item in watcher.read(t, picture):
-                if isinstance(item, Stream):
-                    spool = spools[item.key] = files.enter_context(TemporaryFile())  # noqa: SIM115
-                    runs = partial(_read_back, spool, len(item.columns))
-                    recording.tracks.append(Track(item, runs, person_of(item)))
-                else:
-                    spools[item.stream].write(np.column_stack((item.stamps, item.values)).tobytes())
+            spools.keep(watcher.read(t, picture))
             yield min(t / (length_s(container) or math.inf), 1.0)
     if not watcher.seating.seats:
-        is_dark = brightest < DARK
-        recording.notes.append("no face was found" + (" in its dark pictures" if is_dark else ""))
-
-
-def _read_back(spool: IO[bytes], columns: int) -> Runs:
-    step = ROWS_AT_ONCE * (1 + columns) * np.dtype(float).itemsize
-    for start in range(0, spool.seek(0, os.SEEK_END), step):
-        spool.seek(start)
-        rows = np.frombuffer(spool.read(step)).reshape(-1, 1 + columns)
-        yield rows[:, 0].copy(), rows[:, 1:].copy()
+        notes.append("no face was found" + (" in its dark pictures" if brightest < DARK else ""))

@@ -9,10 +9,12 @@ from threading import Event
 
 from hsdaemon.config.file import Config
 from hsdaemon.config.source import Source
+from hsdaemon.engine.inputs import ROOM
 from hsdaemon.errors import ConfigError
 from hsdaemon.models.store import Model, fetch
 from hsdaemon.perceivers.catalogue import is_watched, picture_models, sound_models, sound_signals
-from hsdaemon.perceivers.hearing import BREAK_S, Wiring, listener_types, wire
+from hsdaemon.perceivers.floor import Floor
+from hsdaemon.perceivers.hearing import BREAK_S, Sharing, Wiring, is_shared, listener_types, wire
 from hsdaemon.service.workers import Job, Perceiving
 from hsdaemon.signals import Kind
 from hsdrivers.driver import Delivery, Driver
@@ -23,6 +25,8 @@ log = logging.getLogger(__name__)
 BACKLOGS_S = (3.0, 20.0)
 """Of the voice and of the words, which come in bursts."""
 MICROPHONE_JITTER_S = 0.005
+_FLOOR = Floor()
+"""One for the process, so that sources which a reload adds share it with those that stay."""
 
 
 def perceiving(source: Source, config: Config) -> Driver:
@@ -36,11 +40,11 @@ def perceiving(source: Source, config: Config) -> Driver:
 
 def _watching(source: Source, config: Config) -> Driver:
     if any(signal.kind != Kind.VIDEO for signal in source.signals or ()):
-        raise ConfigError(f"source {source.device.title!r}: a camera's only signal is video")
+        raise ConfigError(f"source {source.device.title!r}: its only signal is video")
     _provide(picture_models(config))
     from hsdaemon.perceivers.video.watcher import Watcher
 
-    watcher = Watcher(source.device.title, config, source)
+    watcher = Watcher(source.device.title, config, source, _FLOOR.note)
 
     def hire(_: Stream) -> list[Job]:
         watcher.reopen()  # A fresh one would seat whoever is in view after an unplug.
@@ -68,9 +72,13 @@ def _hearing(source: Source, config: Config) -> Driver:
     for make in types:
         make(Wiring("", source.person, (0,), 16_000))
     jitter_s = MICROPHONE_JITTER_S if source.driver == "microphone" else BREAK_S
+    person, sharing = source.person, None
+    if is_shared(source, config.source) and any(map(is_watched, config.source)):
+        sole = None if person == ROOM or source.people else person
+        person, sharing = ROOM, Sharing(_FLOOR, source.people, sole)
 
     def hire(stream: Stream) -> list[Job]:
-        wiring = wire(stream, signals[0], source.person)._replace(jitter_s=jitter_s)
+        wiring = wire(stream, signals[0], person)._replace(jitter_s=jitter_s, sharing=sharing)
         return [
             Job(make(wiring), limit_s) for make, limit_s in zip(types, BACKLOGS_S, strict=False)
         ]

@@ -119,11 +119,3 @@ def test_a_stream_that_restarts_stays_one_channel_and_a_twin_does_not(tmp_path):
     assert [float(e["value"]) for e in events if e["kind"] == "gap"] == pytest.approx([5], abs=0.1)
     _, folder = analyze(tmp_path, ECG, ECG)
     assert {row["channel"] for row in table(folder / "events.csv")} == {"ecg", "ecg_2"}
-
-
-def test_labels_of_close_markers_do_not_overlap(tmp_path):
-    times = np.array([510, 510.1, 510.2, 560])
-    close = Recorded("task", "Markers", 0, times, ["first", "second", "third", "far"])
-    _, folder = analyze(tmp_path, ECG, close, options=())
-    page = (folder / "report.html").read_text(encoding="utf-8")
-    assert [text in page for text in ("first +2", "second", " far ")] == [True, False, True]

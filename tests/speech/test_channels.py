@@ -61,7 +61,7 @@ def test_the_summary_counts_the_last_word_on_an_utterance():
     guesses = [*row(1, TYPICAL["sadness"], 1), Tick(1.3, "p1"), Tick(1.6, "p1")]
     digest = Digest()
     for estimate in drive([ROUTE, *guesses, *row(2, TYPICAL["anger"], 2)]).estimates:
-        digest.add(estimate, {}, [])
+        digest.add(estimate)
     assert digest.summary()["emotion"] == "anger"
     assert digest.summary()["arousal"] == pytest.approx(TYPICAL["anger"][7], abs=1e-3)
 

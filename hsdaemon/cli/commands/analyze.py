@@ -24,6 +24,9 @@ def analyze(
     words: Annotated[
         bool, typer.Option("--words", help="Also score what is said, if it is English.")
     ] = False,
+    overlay: Annotated[
+        bool, typer.Option("--overlay", help="Also write each video with boxes and labels.")
+    ] = False,
 ) -> None:
     """Run the engine over recordings, each on its own."""
     from rich.console import Console
@@ -44,6 +47,9 @@ def analyze(
     if words:
         speech = settings.speech.model_copy(update={"words": True})
         settings = settings.model_copy(update={"speech": speech})
+    if overlay:
+        video = settings.video.model_copy(update={"overlay": True})
+        settings = settings.model_copy(update={"video": video})
     fetch_for_files(files, settings, console.out)
     has_failed = False
     with progress_bar(console, "Analysing", len(set(files))) as show:

@@ -1,7 +1,7 @@
 """The perceiver of pictures: a stream of face features and one of posture for each person."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -13,7 +13,9 @@ from hsdaemon.channels.perceived import PerceivedChannel
 from hsdaemon.channels.posture import Posture
 from hsdaemon.config.file import Config
 from hsdaemon.config.source import Source
+from hsdaemon.engine.inputs import ROOM
 from hsdaemon.engine.router import DEFAULT_PERSON
+from hsdaemon.perceivers.catalogue import is_watched
 from hsdaemon.perceivers.video.body import BodyReader
 from hsdaemon.perceivers.video.expression import ExpressionModel, portrait
 from hsdaemon.perceivers.video.mesh import Mesh, MeshReader
@@ -43,11 +45,18 @@ class _Memory:
 class Watcher:
     """Reads the frames that are due and passes over the rest. Use it from one thread."""
 
-    def __init__(self, name: str, config: Config, source: Source | None) -> None:
-        self._name, self._rate_hz = name, config.video.rate_hz
+    def __init__(
+        self,
+        name: str,
+        config: Config,
+        source: Source | None,
+        on_lips: Callable[[str, float, float], None] = lambda person, t, gap: None,
+    ) -> None:
+        self._name, self._rate_hz, self._on_lips = name, config.video.rate_hz, on_lips
         self._meshes, self._expressions = MeshReader(), ExpressionModel()
         self._bodies = BodyReader() if config.video.posture else None
-        self._named = (source.people or [source.person]) if source else [DEFAULT_PERSON]
+        named = (source.people or [source.person]) if source else [DEFAULT_PERSON]
+        self._named = [person for person in named if person != ROOM]
         self._tracker = Tracker(self._meshes)
         self.seating = Seating(self._named, _guest_names(config, source))
         self.pace = Pace(self._rate_hz or FEW_HZ)
@@ -106,7 +115,8 @@ class Watcher:
     def _face(self, t: float, picture: Picture, person: str, mesh: Mesh) -> list[float]:
         memory = self._memories.setdefault(person, _Memory())
         face, shapes = portrait(picture, mesh), self._meshes.blendshapes(mesh)
-        speaking = memory.lips.are_speaking(t, mesh.lip_gap())
+        speaking = memory.lips.are_speaking(t, gap := mesh.lip_gap())
+        self._on_lips(person, t, gap)
         covered = memory.covered if t - memory.posture_at < COVERED_FOR_S else 0.0
         return [
             *self._scene(),
@@ -155,7 +165,8 @@ def _guest_names(config: Config, source: Source | None) -> Iterator[str]:
     """Name further faces, never as anyone whom the configuration or another camera names."""
     if source and source.people:
         return iter(())
-    cameras = [other for other in config.source if other.driver == "camera"]
+    cameras = [other for other in config.source if is_watched(other)]
     prefix = f"p{cameras.index(source) + 1}-" if source in cameras[1:] else "p"
     taken = {name for other in config.source for name in other.people or [other.person]}
-    return (name for number in count(2) if (name := f"{prefix}{number}") not in taken)
+    numbers = count(1 if source and source.person == ROOM else 2)
+    return (name for number in numbers if (name := f"{prefix}{number}") not in taken)
