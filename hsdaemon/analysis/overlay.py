@@ -9,7 +9,6 @@ from typing import Any
 
 import av
 import cv2
-from numpy.typing import NDArray
 
 from hsdaemon.analysis.results import read_rows
 from hsdaemon.errors import RecordingError
@@ -27,7 +26,8 @@ TIME_BASE = Fraction(1, 90_000)
 LONGEST_STALE_S = 10.0
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
-Picture = NDArray[Any]
+Picture = Any
+"""RGB, as PyAV and OpenCV each type it in their own way."""
 Row = dict[str, str]
 Timed = Iterator[tuple[float, Any]]
 
