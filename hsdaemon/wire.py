@@ -4,9 +4,10 @@ A client names a daemon by one text: ``tcp://HOST:PORT`` or ``ipc://PATH``, foll
 ``?key=FILE`` if the daemon asks for a key.
 """
 
-from ipaddress import ip_address
+from ipaddress import IPv4Address, ip_address
 from pathlib import Path
 from typing import NamedTuple, Self
+from urllib.parse import urlsplit
 
 from hsdaemon.errors import SocketError
 
@@ -15,6 +16,10 @@ DEFAULT_ADDRESS = "tcp://127.0.0.1:5570"
 STATUS_TOPIC = "status/"
 EVERY_INTERFACE = "0.0.0.0"
 KEY_FORMAT = 1
+DAEMON_KEY = "daemon.key"
+ADMITTED = ".pub"
+"""The suffix of a file, beside the daemon's key, that holds a client's public key."""
+_HOSTS = {"localhost": "127.0.0.1", "*": EVERY_INTERFACE}
 _KEY = "?key="
 _KEY_LENGTH, _MOST_KEY_FILE_BYTES = 40, 4096
 
@@ -50,6 +55,29 @@ class Key(NamedTuple):
         """Give the content of its file."""
         lines = (f'{name} = "{part}"\n' for name, part in self._asdict().items())
         return f"format = {KEY_FORMAT}\n{''.join(lines)}"
+
+
+def bound_address(written: str, folder: Path) -> str:
+    """Give the address to bind, from what a configuration in a folder says.
+
+    Raises:
+        ValueError: It is no such address.
+    """
+    if written.startswith("ipc://") and (path := written.removeprefix("ipc://")):
+        return f"ipc://{folder / path}"
+    parts = urlsplit(written)
+    if parts.scheme != "tcp" or not parts.hostname or not parts.port or parts.path:
+        raise ValueError(f"{written!r} should look like {DEFAULT_ADDRESS} or ipc://PATH")
+    try:
+        return f"tcp://{IPv4Address(_HOSTS.get(parts.hostname, parts.hostname))}:{parts.port}"
+    except ValueError:
+        raise ValueError(f"{written!r} should name an IPv4 address, or * for all") from None
+
+
+def own_address(bound: str, keys: Path | None) -> str:
+    """Give the way to a daemon's socket from its own machine, where its own key will do."""
+    local = bound.replace(f"tcp://{EVERY_INTERFACE}:", "tcp://127.0.0.1:")
+    return with_key(local, keys and keys / DAEMON_KEY)
 
 
 def with_key(address: str, key: Path | str | None) -> str:

@@ -73,5 +73,5 @@ def test_a_mistake_is_named_with_its_file(tmp_path, text, message):
 )
 def test_a_mistake_on_the_command_line_gives_one_line(arguments, tmp_path):
     done = hsdaemon(*arguments, cwd=tmp_path)
-    assert done.returncode == 1
+    assert done.returncode == (78 if "absent.toml" in arguments else 1)
     assert done.stderr.count("\n") == 1

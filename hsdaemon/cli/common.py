@@ -5,15 +5,19 @@ import os
 import signal
 import sys
 from pathlib import Path
+from queue import SimpleQueue
 from threading import Event
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hsdaemon.wire import DEFAULT_ADDRESS
+from hsdaemon.cli.log_lines import LineFormatter, is_journal
+from hsdaemon.wire import DEFAULT_ADDRESS, bound_address, own_address
 
 if TYPE_CHECKING:
     from hsdaemon.client import Control
+
+MOST_SKIMMED_BYTES = 1 << 20
 
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", "-c", metavar="FILE", help="The configuration.")
@@ -24,9 +28,20 @@ def daemon_address(config: Path | None) -> str:
     """Find where a daemon publishes, with any key that it asks for."""
     if config is None:
         return os.environ.get("HSDAEMON_ADDRESS") or DEFAULT_ADDRESS
+    import tomllib
+
+    try:  # Checking the whole file takes longer than most commands do.
+        with config.open("rb") as file:
+            table = tomllib.loads(file.read(MOST_SKIMMED_BYTES).decode("utf-8-sig")).get("zmq", {})
+        folder = config.absolute().parent
+        keys = folder / Path(table["keys"]).expanduser() if "keys" in table else None
+        if table.keys() <= {"publish", "control", "keys"}:
+            return own_address(bound_address(table.get("publish", DEFAULT_ADDRESS), folder), keys)
+    except (OSError, ValueError, TypeError, AttributeError):
+        pass
     from hsdaemon.config.file import load_config
 
-    return load_config(config).zmq.address
+    return load_config(config).zmq.address  # It names the mistake.
 
 
 def control_of(config: Path | None) -> "Control":
@@ -69,8 +84,18 @@ def stop_on_signals() -> Event:
     return stop
 
 
+def hangups() -> SimpleQueue[int]:
+    """Give a queue that gets an item at each SIGHUP."""
+    queue = SimpleQueue[int]()
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, lambda number, _: queue.put(number))
+    return queue
+
+
 def start_log(level: int = logging.INFO) -> None:
     """Log to standard error, leaving the time to the journal."""
-    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(LineFormatter(for_journal=is_journal(sys.stderr)))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
     for package in ("hsdaemon", "hsdrivers"):
         logging.getLogger(package).setLevel(level)

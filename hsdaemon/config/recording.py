@@ -6,17 +6,17 @@ from pathlib import Path
 
 from pydantic import (
     Field,
-    ValidationInfo,
     field_validator,
 )
 
+from hsdaemon.config.paths import AnchoredPath
 from hsdaemon.config.section import Section
 
 
 class Recording(Section):
     """Where recordings go, and what starts them."""
 
-    directory: Path = Field(default=Path("recordings"), validate_default=True)
+    directory: AnchoredPath = Field(default=Path("recordings"), validate_default=True)
     autostart: bool = Field(default=False, strict=True)
     """Record from the start, and from each new participant on."""
     raw_media: bool = Field(default=False, strict=True)
@@ -28,7 +28,6 @@ class Recording(Section):
 
     @field_validator("directory")
     @classmethod
-    def _anchor(cls, directory: Path, info: ValidationInfo) -> Path:
-        if not str(directory).isprintable():
-            raise ValueError(f"{str(directory)!r} is no folder; put backslashes in single quotes")
-        return Path(info.context or "", os.path.expanduser(directory)).absolute()  # noqa: PTH111
+    def _follow_links(cls, directory: Path) -> Path:
+        """A service's folder is a link from beside its configuration."""
+        return Path(os.path.realpath(directory))

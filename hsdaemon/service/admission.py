@@ -7,8 +7,7 @@ from pathlib import Path
 
 import zmq
 
-from hsdaemon.config.sockets import ADMITTED, DAEMON_KEY
-from hsdaemon.wire import Key
+from hsdaemon.wire import ADMITTED, DAEMON_KEY, Key
 
 log = logging.getLogger(__name__)
 

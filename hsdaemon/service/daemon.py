@@ -23,7 +23,7 @@ from hsdrivers.clock import local_clock
 
 log = logging.getLogger(__name__)
 
-CHORES_EVERY_S = 0.1
+CHORES_EVERY_S = 0.05
 STATUS_EVERY_S = 1.0
 _NOT_LIVE: dict[str, Any] = {"recording": None, "disk": None, "alarms": [], "control": None}
 
@@ -39,6 +39,8 @@ class Daemon:
         self.skipped_ticks = 0
         self.failures: dict[str, int] = {}
         self.more_status: Callable[[float], dict[str, Any]] = lambda now: _NOT_LIVE
+        self.on_chores: list[Callable[[float], None]] = []
+        self.alarm_sources: list[Callable[[float], list[str]]] = []
         self.on_status: list[Callable[[dict[str, Any]], None]] = []
         self.process = {"pid": os.getpid(), "host": platform.node(), "config": path and str(path)}
         self._traces = Traces(publisher)
@@ -56,13 +58,15 @@ class Daemon:
     def do_chores(self, now: float) -> None:
         """Note new subscribers, and publish the status when it is due or asked for."""
         self.chores_at = now + CHORES_EVERY_S
+        for chore in self.on_chores:
+            chore(now)
         is_asked = STATUS_TOPIC.encode() in self.publisher.new_subscriptions()
         self._traces.publish(self.engine.routes)
         if now >= self._status_at:
             self._status_at = max(self._status_at + STATUS_EVERY_S, now)
         elif not is_asked:
             return
-        status = {
+        status: dict[str, Any] = {
             "version": self._version,
             "process": self.process,
             "t": now,
@@ -74,6 +78,7 @@ class Daemon:
             "channel_failures": self.failures,
             **self.more_status(now),
         }
+        status["alarms"] = status["alarms"] + [a for ask in self.alarm_sources for a in ask(now)]
         self.publisher.send(STATUS_TOPIC, status)
         for listener in self.on_status:
             listener(status)

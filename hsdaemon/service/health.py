@@ -1,5 +1,6 @@
 """How each source is doing, for ``status/`` and the log."""
 
+import json
 import logging
 from collections import deque
 from collections.abc import Callable
@@ -63,7 +64,7 @@ class SourceHealth:
     def open(self, key: str, stream: Stream, problems: list[str], now: float) -> StreamHealth:
         """Note a stream that has appeared or come back."""
         if key in self.streams and self.streams[key].stream.columns != stream.columns:
-            log.warning("stream %r is back with other columns", stream.name)
+            log.warning("a stream of source %r is back with other columns", self.title)
         self.condition = None
         self.streams[key] = StreamHealth(stream, now, problems)
         return self.streams[key]
@@ -71,17 +72,7 @@ class SourceHealth:
     def report(self, engine: Engine, now: float) -> dict[str, Any]:
         """Give this source's entry in ``status/``, and log a change of its state."""
         state, detail = condition = self.condition or self._judge(engine, now)
-        if condition != self.logged:
-            level = logging.WARNING if detail else logging.INFO
-            log.log(
-                level,
-                "source %r of %s is %s%s",
-                self.title,
-                self.person,
-                state,
-                detail and f": {detail}",
-            )
-            self.logged = condition
+        self._log(condition)
         return {
             "driver": self.driver,
             "name": self.title,
@@ -99,6 +90,18 @@ class SourceHealth:
             if self.condition
             else "; ".join(self._silences(now, self._is_due))
         )
+
+    def _log(self, condition: Condition) -> None:
+        """Name no stream that the configuration does not, since it may be called after a person."""
+        state, detail = condition.link, condition.detail.partition("; visible: ")[0]
+        for stream in (health.stream for health in self.streams.values()):
+            if detail and stream.name not in self.title:
+                detail = detail.replace(repr(stream.name), f"of type {stream.type!r}")
+                detail = detail.replace(json.dumps(stream.name), '"..."')
+        if (state, detail) != self.logged:
+            self.logged = Condition(state, detail)
+            level, reason = (logging.WARNING, f": {detail}") if detail else (logging.INFO, "")
+            log.log(level, "source %r of %s is %s%s", self.title, self.person, state, reason)
 
     def _is_due(self, key: str) -> bool:
         """An irregular stream, such as one of blinks, may have nothing to say."""

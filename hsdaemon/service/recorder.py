@@ -28,13 +28,15 @@ class Recorder:
     Attributes:
         take: The recording under way.
         refusal: Why a start failed whose sender cannot be told.
+        resumes: The file, cut by a crash, from which the recording goes on.
     """
 
     def __init__(self, config: Config, engine: Engine) -> None:
         self.take: Take | None = None
         self.streams = Streams()
         self.refusal = ""
-        self._config, self._engine = config, engine
+        self.resumes: PurePath | None = None
+        self.config, self._engine = config, engine
         self._past: list[Take] = []
         """Stopped, but still writing or ended badly."""
         self._is_wanted = "recording" in config.model_fields_set
@@ -47,7 +49,7 @@ class Recorder:
                 raise ConfigError("raw_media needs PyAV; install hsdaemon[audio]") from None
 
     def __enter__(self) -> Self:
-        self._disk = DiskWatch(self._config.recording.directory)
+        self._disk = DiskWatch(self.config.recording.directory)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -56,7 +58,7 @@ class Recorder:
         deadline = local_clock() + LAST_WRITE_S
         for spool in (spool for take in self._past for spool in take.spools):
             if not spool.ended.wait(max(deadline - local_clock(), 0)):
-                log.error("the end of %s could not be written, and is lost", spool.path)
+                log.error("the end of a recording could not be written, and is lost")
         self._log(self.alarms(local_clock()))
 
     def open(self, opened: Opened) -> None:
@@ -75,8 +77,8 @@ class Recorder:
     def start(self, names: Iterable[PurePath]) -> Take:
         """Begin a recording with the engine's state, under the first name that is free."""
         self._past = [t for t in self._past if not all(s.ended.is_set() for s in t.spools)]
-        self.refusal, self._is_wanted = "", True
-        self.take = Take(self._config, names, self._engine, self.streams)
+        self.refusal, self.resumes, self._is_wanted = "", None, True
+        self.take = Take(self.config, names, self._engine, self.streams)
         return self.take
 
     def stop(self) -> Take | None:
@@ -86,7 +88,7 @@ class Recorder:
             take.close()
             self._past.append(take)
             if not take.spool.ended.is_set():
-                log.info("closing %s", take.spool.path)
+                log.info("the recording has stopped")
         return take
 
     def report(self, now: float) -> dict[str, Any]:
@@ -98,6 +100,7 @@ class Recorder:
             "duration_s": now - self.take.began_at,
             "bytes": sum(spool.size_bytes for spool in self.take.spools),
             "lost": self.take.lost,
+            "resumes": self.resumes and str(self.resumes),
         }
         free_bytes, bytes_per_s = self._disk.free_bytes, self._bytes_per_s(now)
         disk = {
@@ -131,7 +134,16 @@ class Recorder:
     def _log(self, alarms: list[str]) -> None:
         for alarm in alarms:
             if alarm not in self._logged:
-                log.error("%s", alarm)
+                log.error("%s", self._without_names(alarm))
         if self._logged and not alarms:
             log.info("every alarm has cleared")
         self._logged = alarms
+
+    def _without_names(self, alarm: str) -> str:
+        """A file is named after its participants, and the log is no place for them."""
+        if alarm == self.refusal:
+            return "a recording did not start; `hsdaemon status` says why"
+        for take in filter(None, [self.take, *self._past]):
+            for spool in take.spools:
+                alarm = spool.without_names(alarm)
+        return alarm

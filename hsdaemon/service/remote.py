@@ -1,6 +1,7 @@
 """LabRecorder's remote-control port, for the scripts that labs already have."""
 
 import logging
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -44,7 +45,7 @@ def serve_remote(settings: Recording, commands: Commands) -> Iterator[None]:
         reason = f"{error.strerror}. If LabRecorder is running, close it"
         raise SocketError(f"cannot open remote_port {settings.remote_port}: {reason}") from None
     with server:
-        Thread(target=server.serve_forever, name="remote", daemon=True).start()
+        Thread(target=server.serve_forever, args=(0.2,), name="remote", daemon=True).start()
         try:
             yield
         finally:
@@ -58,8 +59,9 @@ def file_names(options: dict[str, str], folder: Path) -> Iterator[PurePath]:
     bids = f"sub-%p/ses-%s/%m/sub-%p_ses-%s_task-%b{acquisition}_run-%r_%m.xdf"
     template = named.get("template", bids).lower()
     root = PurePath(named.get("root", str(folder)).replace("\\", "/"))
+    root = PurePath(os.path.realpath(root)) if root.is_absolute() else root
     if not root.is_relative_to(folder):
-        log.warning("the root %r is outside %s, which is used instead", str(root), folder)
+        log.warning("a remote root is outside %s, which is used instead", folder)
         root = folder
     values = {letter: named.get(key, "") for letter, key in _PLACEHOLDERS.items()}
     values["m"] = values["m"].lower()
@@ -72,6 +74,12 @@ def file_names(options: dict[str, str], folder: Path) -> Iterator[PurePath]:
     if (run := named.get("run", "").strip()).isdecimal():
         return numbered(fill(int(run)))
     return map(fill, count(1)) if fill(1) != fill(2) else numbered(fill(1))
+
+
+def _as_name(text: str) -> str:
+    """Keep a value from making folders, or a name that some system forbids."""
+    name = "".join(c if c.isprintable() and c not in '/\\:*?"<>|' else "_" for c in text.strip())
+    return name if name.strip(".") else "_" * len(name)
 
 
 class _Server(ThreadingTCPServer):
@@ -102,14 +110,16 @@ class _Server(ThreadingTCPServer):
                 self._started_with = None
                 try:
                     self._commands.stop_recording()
-                except HsdaemonError as error:
-                    log.warning("remote stop: %s", error)
+                except HsdaemonError:  # Its words may name the file. Any alarm is logged already.
+                    log.warning("a remote stop has found no recording, or could not end it")
             elif line.startswith("filename"):
                 given = {key.lower(): value for key, value in _OPTION.findall(line)}
                 keys = ("root", "template", "run", *_PLACEHOLDERS.values())
+                given = {key: value.replace("\0", "") for key, value in given.items()}
+                given |= {key: _as_name(given[key]) for key in keys[2:] if key in given}
                 self._options |= {key: given[key] for key in keys if key in given}
             elif line not in ("", "update", "select all", "select none"):
-                log.warning("the remote command %r is unknown", line[:80])
+                log.warning("a remote command is unknown")
 
     def _start(self) -> None:
         """A script cannot be refused, so its data must not run on into another's file."""

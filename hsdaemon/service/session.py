@@ -2,14 +2,16 @@
 
 import logging
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
+from itertools import count
 from pathlib import PurePath
 
 import numpy as np
 
 from hsdaemon.channels.perceived import person_of
 from hsdaemon.channels.told import TOLD
+from hsdaemon.config.file import Config
 from hsdaemon.engine.inputs import ROOM, Seat, Tick
 from hsdaemon.engine.router import Router
 from hsdaemon.errors import CommandError
@@ -36,20 +38,20 @@ class Session:
     def __init__(self, daemon: Daemon, recorder: Recorder) -> None:
         self.daemon, self.recorder, self.config = daemon, recorder, daemon.config
         self.keeper = ProfileKeeper(daemon.engine)
-        sources = self.config.source
-        people = dict.fromkeys(p for source in sources for p in source.people or [source.person])
-        daemon.sources = [SourceHealth(s.driver, s.device.title, s.person) for s in sources]
-        for person in people:
-            daemon.feed(Seat(person))
-        self._router = Router(sources)
-        self._pacer = Pacer(people, self.config.rate_hz, local_clock())
-        self._configured = [person for person in people if person != ROOM]
+        self.numbers: list[int] = []
+        """Of the configuration's sources, in its order."""
+        self.naming, self.is_name_fixed = Naming(), False
+        """Of the last recording. Its name is fixed if its run was not left to the daemon."""
+        self._health: dict[int, SourceHealth] = {}
+        self._router = Router([])
+        self._pacer = Pacer([], self.config.rate_hz, local_clock())
+        self._configured: list[str] = []
         self._streams = recorder.streams
         self._media: set[str] = set()
         self._perceived: set[str] = set()
         self._changed_at: dict[str, float] = {}
         """When each seat last changed hands."""
-        self._naming = Naming()
+        self.change_sources(self.config, [None] * len(self.config.source))
 
     @property
     def seats(self) -> list[str]:
@@ -61,6 +63,32 @@ class Session:
         """List those in the seats who are named."""
         people = self.daemon.engine.people
         return [name for seat in self.seats if (name := people[seat].participant)]
+
+    def change_sources(self, config: Config, kept: list[int | None]) -> None:
+        """Go on with another list of sources. Of each that runs already, give the number."""
+        self.config = self.daemon.config = self.recorder.config = config
+        people = dict.fromkeys(p for s in config.source for p in s.people or [s.person])
+        self._remove([number for number in self.numbers if number not in kept], staying=people)
+        self._configured = [person for person in people if person != ROOM]
+        numbers = count(len(self._router.sources))
+        self._router.add([s for s, n in zip(config.source, kept, strict=True) if n is None])
+        self.numbers = [next(numbers) if number is None else number for number in kept]
+        self._health = {
+            number: self._health.get(number) or SourceHealth(s.driver, s.device.title, s.person)
+            for number, s in zip(self.numbers, config.source, strict=True)
+        }
+        self.daemon.sources = list(self._health.values())
+        for person in people:
+            if person not in self.daemon.engine.people:
+                self.daemon.feed(Seat(person))
+            self._pacer.add(person, local_clock())
+        if take := self.recorder.take:
+            take.restate()
+
+    def restore(self, seat: Seat) -> None:
+        """Give a seat back to whoever had it before a crash."""
+        self.reseat(seat)
+        self._pacer.add(seat.person, local_clock())
 
     def keep_time(self, now: float) -> float:
         """Fire the ticks and do the chores that are due, and tell when more will be."""
@@ -74,7 +102,9 @@ class Session:
 
     def deliver(self, number: int, delivery: Delivery) -> None:
         """Take what a source has delivered."""
-        source, now = self.daemon.sources[number], local_clock()
+        source, now = self._health.get(number), local_clock()
+        if source is None:  # It was removed, and is slow to stop.
+            return
         match delivery:
             case Chunk(stream, stamps, values, offset_s):
                 key = self._streams.keys[number, stream]
@@ -127,7 +157,7 @@ class Session:
             raise CommandError("\n".join([*absences, "nothing is recorded, unless you force it"]))
         if naming.participant and not self.is_seated(naming.participant) and self._only_seat():
             self._seat_alone(naming.participant)
-        self._naming = naming
+        self.naming, self.is_name_fixed = naming, names is not None or naming.run is not None
         return self.recorder.start(names or naming.paths(self.participants))
 
     def is_seated(self, participant: str) -> bool:
@@ -159,7 +189,7 @@ class Session:
         else:
             self._seat(Seat(person, participant))
         if self.config.recording.autostart or (closed and not is_alone):
-            self.start_recording(self._naming._replace(participant=None, run=None), force=True)
+            self.start_recording(self.naming._replace(participant=None, run=None), force=True)
         return person, closed
 
     def mark(self, text: str, person: str, t: float) -> None:
@@ -200,7 +230,7 @@ class Session:
 
     def _seat(self, seat: Seat) -> None:
         self.reseat(self.keeper.with_profile(seat))
-        log.info("%s is now %s", seat.person, seat.participant or "unnamed")
+        log.info("%s now has %s participant", seat.person, "a named" if seat.participant else "no")
 
     def _since_seated(self, chunk: Chunk) -> Chunk:
         """Leave out the last participant's rows: a perceiver may be many seconds behind."""
@@ -210,6 +240,26 @@ class Session:
             began -= np.nan_to_num(chunk.values[:, labels.index("since_s")])
         is_own = began >= self._changed_at.get(route.person, -math.inf)
         return chunk._replace(stamps=chunk.stamps[is_own], values=chunk.values[is_own])
+
+    def _remove(self, numbers: list[int], *, staying: Container[str]) -> None:
+        """A seat goes with its last source, unless a named participant has it."""
+        engine = self.daemon.engine
+        keys = {key for number in numbers for key in self._streams.of_source(number)}
+        fed = (key for number in self.numbers for key in self._streams.of_source(number))
+        served = {engine.routes[key].person for key in fed if key not in keys}
+        empty = [
+            seat
+            for seat in self.seats
+            if not (seat in staying or seat in served or engine.people[seat].participant)
+        ]
+        keys |= {key for key, route in engine.routes.items() if route.person in empty}
+        for key in keys:
+            engine.unroute(key)
+        for seat in empty:
+            engine.unseat(seat)
+            self._pacer.next.pop(seat, None)
+        self._streams.forget(keys)
+        self._router.release({*numbers, *keys})
 
     def _vacate(self, key: str | None) -> None:
         """Another device gets the last one's channel names, and nothing that they learned."""

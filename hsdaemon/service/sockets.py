@@ -9,11 +9,10 @@ from pathlib import Path
 
 import zmq
 
-from hsdaemon.config.sockets import own_address
 from hsdaemon.errors import SocketError
 from hsdaemon.service.admission import admitting
 from hsdaemon.service.holder import daemon_at, process_at
-from hsdaemon.wire import host_of
+from hsdaemon.wire import host_of, own_address
 
 LINGER_MS = 200
 

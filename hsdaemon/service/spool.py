@@ -52,7 +52,7 @@ class Spool:
         self._items = deque[tuple[Any, int]]()
         self._added_bytes = self._taken_bytes = 0
         self._closing = Event()
-        self._write_fault = self._sync_fault = self._path_fault = ""
+        self._write_fault = self._sync_fault = self._path_fault = self._name_fault = ""
         self._wrote_at = self._synced_at = local_clock()
 
     def start(self) -> None:
@@ -81,11 +81,17 @@ class Spool:
             return f"the disk of {self.path} has stalled; the data waits in memory"
         return fault
 
+    def without_names(self, alarm: str) -> str:
+        """Take the file's name out of an alarm."""
+        if self._name_fault:
+            alarm = alarm.replace(self._name_fault, "the name is taken, or is no file's")
+        return alarm if self.path == self._folder else alarm.replace(str(self.path), "a recording")
+
     def _run(self) -> None:
         try:
             with self._create() as file:
                 Thread(target=self._guard, args=(os.dup(file.fileno()),), daemon=True).start()
-                log.info("recording to %s", self.path)
+                log.info("recording to a new file in %s", self._folder)
                 self.opened.set_result(self.path)
                 while not self._closing.wait(WRITE_EVERY_S):
                     self._drain(file)
@@ -94,6 +100,8 @@ class Spool:
         except Exception as error:  # Whatever ends a recording must reach the operator.
             if not isinstance(error, OSError | RecordingError):
                 log.exception("the recorder failed")
+            if isinstance(error, RecordingError) and self.path == self._folder:
+                self._name_fault = str(error)
             reason = getattr(error, "strerror", None) or error
             self._write_fault = f"cannot record to {self.path}: {reason}"
             if not self.opened.done():

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import zmq
 
-from hsdaemon.config.sockets import ADMITTED, DAEMON_KEY
 from hsdaemon.errors import ConfigError
-from hsdaemon.wire import Key
+from hsdaemon.wire import ADMITTED, DAEMON_KEY, Key
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
 

@@ -1,12 +1,17 @@
 """``hsdaemon run``."""
 
+import sys
 from pathlib import Path
+from threading import Event
 from typing import Annotated
 
 import typer
 
-from hsdaemon.cli.common import ConfigFile, start_log, stop_on_signals
-from hsdaemon.errors import ConfigError
+from hsdaemon.cli.common import ConfigFile, hangups, start_log, stop_on_signals
+from hsdaemon.errors import ConfigError, HsdaemonError
+
+BAD_CONFIGURATION = 78
+"""``EX_CONFIG``. The units do not restart after it, since that would mend nothing."""
 
 
 def run(
@@ -22,29 +27,48 @@ def run(
         bool, typer.Option("--lsl", help="Replay into LSL outlets, and estimate nothing.")
     ] = False,
 ) -> None:
-    """Run the daemon until it is stopped."""
+    """Run the daemon until it is stopped. SIGHUP makes it read its sources again."""
     stop = stop_on_signals()
     start_log()
-    from hsdaemon.config.file import load_config
-
-    settings = load_config(config)
     if not speed > 0:
         raise ConfigError(f"--speed should be above 0, not {speed:g}")
-    if not replay and (lsl or afresh or speed != 1):
+    if replay:
+        _replay(replay, config, stop, speed=speed, afresh=afresh, lsl=lsl)
+    elif lsl or afresh or speed != 1:
         raise ConfigError("--speed, --afresh and --lsl go with --replay FILE")
-    if replay and lsl:
-        from hsdaemon.service.outlets import play_into_lsl
-
-        play_into_lsl(replay, settings, stop, speed=speed)
-    elif replay:
-        from hsdaemon.service.replay import run_replay
-
-        run_replay(replay, settings, stop, speed=speed, afresh=afresh)
-    elif settings.source:
-        from hsdaemon.service.live import run_live
-
-        run_live(settings, stop)
     elif config:
-        raise ConfigError(f"{config} has no [[source]], so there is nothing to read")
+        _run_live(config, stop)
     else:
         raise ConfigError("give a configuration with -c FILE, or a recording with --replay FILE")
+
+
+def _run_live(path: Path, stop: Event) -> None:
+    reloads = hangups()
+    from hsdaemon.models.store import ModelError
+    from hsdaemon.service.live import run_live
+    from hsdaemon.service.reloading import load_runnable
+    from hsdaemon.service.supervisor import notify
+
+    try:
+        run_live(load_runnable(path), stop, path=path.absolute(), reloads=reloads)
+    except HsdaemonError as error:
+        notify(STATUS=error)
+        if not isinstance(error, ConfigError | ModelError):
+            raise
+        print(f"hsdaemon: {error}", file=sys.stderr)
+        raise typer.Exit(BAD_CONFIGURATION) from None
+
+
+def _replay(
+    path: Path, config: Path | None, stop: Event, *, speed: float, afresh: bool, lsl: bool
+) -> None:
+    from hsdaemon.config.file import load_config
+
+    if lsl:
+        from hsdaemon.service.outlets import play_into_lsl
+
+        play_into_lsl(path, load_config(config), stop, speed=speed)
+    else:
+        from hsdaemon.service.replay import run_replay
+
+        run_replay(path, load_config(config), stop, speed=speed, afresh=afresh)

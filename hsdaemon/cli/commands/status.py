@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from hsdaemon.cli.common import ConfigFile, daemon_address, vitals
+from hsdaemon.cli.log_lines import escaped
 
 
 def status(
@@ -17,7 +18,7 @@ def status(
     from hsdaemon.client import read_status
 
     message = read_status(daemon_address(config))
-    print(json.dumps(message, indent=2) if as_json else "\n".join(_lines(message)))
+    print(json.dumps(message, indent=2) if as_json else "\n".join(map(escaped, _lines(message))))
 
 
 def _lines(message: dict[str, Any]) -> Iterator[str]:
@@ -45,4 +46,5 @@ def _recording(recording: dict[str, Any] | None, disk: dict[str, Any]) -> str:
     if not recording:
         return f"not recording{room}"
     size = f"{recording['duration_s']:.0f} s, {recording['bytes'] / 1e6:.1f} MB"
+    room += f"; it resumes {cut}, which a crash cut" if (cut := recording["resumes"]) else ""
     return f"recording {recording['path']}: {size}, {recording['lost']} samples lost{room}"
