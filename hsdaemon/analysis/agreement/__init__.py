@@ -1,0 +1,1 @@
+"""How well raters agree with the system (LEIDO) and with each other (CHRIS), after Choy et al."""

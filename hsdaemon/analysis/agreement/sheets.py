@@ -1,0 +1,149 @@
+"""Ratings from the files of ``annotate`` and from spreadsheets."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from hsdaemon.analysis.agreement.grids import Grid, read_grids
+from hsdaemon.analysis.agreement.words import EMOTION_OF, TONE_OF, TONES, plain, split_people
+from hsdaemon.errors import RecordingError
+
+_NOTHING = ("", "-", "\u2013", "na", "n/a", "#n/a", "nan", "none", "null")
+_AT_END = re.compile("(at )?(the )?end|(final|overall)( tone)?|tone")
+_FOOTER = re.compile(r"(totals?|sum|count|mean|average|notes?)\W*|#.*")
+_NUMBER = r"\d{1,9}(?:\.\d+)?"
+_CLOCK = re.compile(r"(?:(\d{1,3}):(?=[0-5]?\d:))?(\d{1,4}):([0-5]\d(?:\.\d+)?)")
+_SPELT = re.compile(
+    rf"(?:({_NUMBER}) ?h ?)?(?:({_NUMBER}) ?m(?:in)? ?)?(?:({_NUMBER}) ?s(?:ecs?|econds)?)?"
+)
+_UNITS_S = {"ms": 1e-3, "msec": 1e-3, "msecs": 1e-3, "milliseconds": 1e-3, "min": 60, "minutes": 60}
+
+
+class Rating(NamedTuple):
+    """A change at ``t``, the emotion of a whole clip, or a final tone. What is unsaid is empty."""
+
+    video: str
+    rater: str
+    t: float | None = None
+    person: str = ""
+    emotion: str = ""
+    word: str = ""
+    strength: str = ""
+    tone: str = ""
+    video_length_s: float = 0.0
+
+
+def read_ratings(path: Path) -> list[Rating]:
+    """Read one file. Without a column for the rater, the sheet or the file names them."""
+    try:
+        grids, ratings = read_grids(path), []
+        for grid in grids:
+            named = {"rater": path.stem}
+            if len(grids) > 1:
+                named["video" if grid.raters or "rater" in grid.columns else "rater"] = grid.sheet
+            ratings += _ratings(grid, named)
+    except OSError as error:
+        raise RecordingError(f"cannot read {path}: {error.strerror}") from None
+    except RecordingError as error:
+        raise RecordingError(f"cannot read {path}: {error}") from None
+    return ratings
+
+
+def _ratings(grid: Grid, named: dict[str, str]) -> Iterator[Rating]:
+    rows = list(_cells(grid, named))
+    times = [cells["time"] for _, cells in rows if cells["time"]]
+    _refuse_hours_for_minutes(times)
+    for number, cells in rows:
+        try:
+            yield from _interpret(cells, grid.time_unit, is_timed=bool(times))
+        except RecordingError as error:
+            where = f"sheet {grid.sheet!r}, row" if grid.sheet else "line"
+            raise RecordingError(f"{where} {number}: {error}") from None
+
+
+def _cells(grid: Grid, named: dict[str, str]) -> Iterator[tuple[int, dict[str, str]]]:
+    """Give each row by column. A video or a rater is often named only in the first of its rows."""
+    above = dict.fromkeys(("time", "subject", "length", *Rating._fields), "") | named
+    labels = (row[at] for _, row in grid.rows for at in grid.raters.values() if at < len(row))
+    kind = "tone" if "time" not in grid.columns and any(map(_is_only_tone, labels)) else "emotion"
+    names = grid.columns.get("rater"), grid.columns.get("person")  # Na and Nan are names too.
+    for number, row in grid.rows:
+        texts = [c if at in names or plain(c) not in _NOTHING else "" for at, c in enumerate(row)]
+        has_label = any(plain(text) in EMOTION_OF or plain(text) in TONE_OF for text in texts)
+        if not has_label and _FOOTER.fullmatch(plain(next(filter(None, texts), ""))):
+            continue
+        given = {name: texts[at] for name, at in grid.columns.items() if any(texts[at : at + 1])}
+        above |= {name: given[name] for name in ("video", "rater") if name in given}
+        cells = above | given
+        if not grid.columns.keys() & {"person", "subject"}:
+            cells["subject"] = "p1"
+        elif "person" in grid.columns:
+            cells["subject"] = ""
+        for rater, at in grid.raters.items():
+            if any(texts[at : at + 1]):
+                yield number, cells | {"rater": rater, kind: texts[at]}
+        if not grid.raters:
+            yield number, cells
+
+
+def _is_only_tone(text: str) -> bool:
+    return plain(text) in TONE_OF and plain(text) not in EMOTION_OF
+
+
+def _interpret(cells: dict[str, str], unit: str, *, is_timed: bool) -> Iterator[Rating]:
+    label, tone, when = (plain(cells[name]) for name in ("emotion", "tone", "time"))
+    if is_at_end := any(_AT_END.fullmatch(plain(cells[name])) for name in ("time", "person")):
+        when = when * (not _AT_END.fullmatch(when))
+    if not tone and (is_at_end or (_is_only_tone(label) and not when)):
+        label, tone = "", label
+    label = label or plain(cells["word"])
+    start = Rating(cells["video"], cells["rater"], _seconds(when, unit) if when else None)
+    if cells["length"]:
+        start = start._replace(video_length_s=_seconds(plain(cells["length"]), ""))
+    if tone:
+        if tone not in TONE_OF:
+            raise RecordingError(f"the tone {tone[:40]!r} is none of {', '.join(TONES)}")
+        yield start._replace(tone=TONE_OF[tone])
+    if not label:
+        if when and not tone:
+            raise RecordingError("it has a time but no emotion")
+        return
+    people = cells["person"] or (cells["subject"] if is_timed else "")
+    if is_timed and not (when and people):
+        raise RecordingError(f"{label[:40]!r} has no {'person' if when else 'time'}")
+    if re.search(r"\d|[,;/+]", label):
+        raise RecordingError(f"{label[:40]!r} should be one emotion, as a word")
+    for person in split_people(people):
+        yield start._replace(
+            person=person,
+            emotion=EMOTION_OF.get(label, label),
+            word=cells["word"],
+            strength=cells["strength"],
+        )
+
+
+def _seconds(text: str, unit: str) -> float:
+    written = text.replace(",", ".")
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) and _UNITS_S.get(unit) == 1e-3:
+        written = text.replace(",", "")
+    if re.fullmatch(_NUMBER, written):
+        if " " in unit and "." in written:
+            raise RecordingError(f"the time {text!r} could be minutes or seconds; write it as 1:23")
+        return float(written) * _UNITS_S.get(unit, 1)
+    if match := _CLOCK.fullmatch(written) or _SPELT.fullmatch(written):
+        hours, minutes, seconds = (float(part or 0) for part in match.groups())
+        return 3600 * hours + 60 * minutes + seconds
+    raise RecordingError(
+        f"{text[:40]!r} is no time from the video's start; write it as 83.5, 1:23 or 0:01:23"
+    )
+
+
+def _refuse_hours_for_minutes(times: list[str]) -> None:
+    clocks = [time for time in times if time.count(":") == 2]
+    late = [time for time in clocks if time.partition(":")[0].strip("0")]
+    if late and all(re.search(r":00(\.0+)?$", time) for time in clocks):
+        raise RecordingError(
+            f"times such as {late[0]!r} all end in :00, as when a spreadsheet takes 1:23 for hours"
+            " and minutes. Format that column as h:mm and save it again, or give seconds"
+        )
