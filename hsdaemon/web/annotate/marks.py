@@ -1,0 +1,90 @@
+"""One rater's marks on one video, in a table that is whole on the disk after each of them."""
+
+import csv
+import os
+from collections.abc import Collection
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from hsdaemon.analysis.agreement.sheets import Rating, read_ratings
+from hsdaemon.analysis.agreement.words import plain
+from hsdaemon.analysis.naming import safe_name
+from hsdaemon.analysis.tables import as_text
+from hsdaemon.errors import RecordingError
+from hsdaemon.recording.names import FILE_MODE, FOLDER_MODE
+
+HEADER = ",".join(Rating._fields).replace(",t,", ",time_s,") + "\n"
+MOST_MARKS = 10_000
+LONGEST_NAME = 40
+
+
+def prepare_folder(folder: Path) -> None:
+    """Learn before anyone has rated that nothing could be saved."""
+    try:
+        folder.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
+        NamedTemporaryFile(dir=folder, prefix=".").close()
+    except OSError as error:
+        raise RecordingError(f"cannot save marks in {folder}: {error.strerror}") from None
+
+
+class Marks:
+    """What the file holds now. Each change writes it anew."""
+
+    def __init__(self, folder: Path, video: Path, length_s: float, rater: str) -> None:
+        if not (safe_name(rater) and rater.isprintable() and len(rater) <= LONGEST_NAME):
+            raise RecordingError(f"a name needs a letter or a digit, and at most {LONGEST_NAME}")
+        self.path = folder / f"{safe_name(video.stem)}.{safe_name(plain(rater))}.csv"
+        name = video.name.encode(errors="replace").decode()
+        self.blank = Rating(name, rater, video_length_s=round(length_s, 2))
+        self.ratings = self._load()
+
+    def add(self, ratings: Collection[Rating]) -> None:
+        """Save marks. One that is sent again replaces itself, as does the final tone."""
+        fresh = set(map(_identity, ratings))
+        self._save([*(old for old in self.ratings if _identity(old) not in fresh), *ratings])
+
+    def remove(self, rating: Rating) -> None:
+        """Take a mark back."""
+        self._save([old for old in self.ratings if _identity(old) != _identity(rating)])
+
+    def _load(self) -> list[Rating]:
+        try:
+            is_ours = self.path.read_bytes().startswith(HEADER.encode())
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            raise RecordingError(f"cannot read {self.path}: {error.strerror}") from None
+        if not is_ours:
+            raise RecordingError(f"{self.path} was saved by another program; move it away first")
+        ratings = read_ratings(self.path)
+        if any(_subject(rating) != _subject(self.blank) for rating in ratings):
+            raise RecordingError(
+                f"{self.path} is of another video or rater with a like name; choose another --out"
+            )
+        return ratings
+
+    def _save(self, ratings: list[Rating]) -> None:
+        if len(ratings) > MOST_MARKS:
+            raise RecordingError(f"a rater can set at most {MOST_MARKS} marks in one video")
+        ratings.sort(key=lambda rating: (rating.t is None, rating.t))
+        rows = ([as_text(c) if isinstance(c, str) else c for c in rating] for rating in ratings)
+        unfinished = self.path.with_name(f".{self.path.name}")
+        try:
+            unfinished.touch(FILE_MODE)
+            with unfinished.open("w", encoding="utf-8", newline="") as file:
+                file.write(HEADER)
+                csv.writer(file, lineterminator="\n").writerows(rows)
+                file.flush()
+                os.fsync(file.fileno())
+            unfinished.replace(self.path)
+        except OSError as error:
+            raise RecordingError(f"cannot write {self.path}: {error.strerror}") from None
+        self.ratings = ratings
+
+
+def _identity(rating: Rating) -> tuple[object, ...]:
+    return () if rating.tone else (rating.t, rating.person, rating.emotion)
+
+
+def _subject(rating: Rating) -> tuple[object, ...]:
+    return plain(rating.video), plain(rating.rater), rating.video_length_s
