@@ -57,7 +57,7 @@ class Marks:
         if not is_ours:
             raise RecordingError(f"{self.path} was saved by another program; move it away first")
         ratings = read_ratings(self.path)
-        if any(_subject(rating) != _subject(self.blank) for rating in ratings):
+        if not all(_is_of_one_sitting(rating, self.blank) for rating in ratings):
             raise RecordingError(
                 f"{self.path} is of another video or rater with a like name; choose another --out"
             )
@@ -86,5 +86,7 @@ def _identity(rating: Rating) -> tuple[object, ...]:
     return () if rating.tone else (rating.t, rating.person, rating.emotion)
 
 
-def _subject(rating: Rating) -> tuple[object, ...]:
-    return plain(rating.video), plain(rating.rater), rating.video_length_s
+def _is_of_one_sitting(one: Rating, other: Rating) -> bool:
+    """A converted copy may be a little longer or shorter."""
+    is_as_long = abs(one.video_length_s - other.video_length_s) < 0.5
+    return is_as_long and [*map(plain, one[:2])] == [*map(plain, other[:2])]

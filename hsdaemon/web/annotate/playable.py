@@ -76,7 +76,7 @@ def make_playable(
         for t in _convert(path, copy, form, notes, keeps_pictures=keeps_pictures):
             on_progress(min(t / stated_s, 1.0) if stated_s else 0.0)
         with open_container(copy) as container:
-            return Playable(copy, f"video/{form.name}", stated_s or length_s(container), notes)
+            return Playable(copy, f"video/{form.name}", length_s(container), notes)
     except (OSError, av.FFmpegError) as error:
         raise RecordingError(f"cannot show {path}: {error.strerror}") from None
     except RecordingError as error:
