@@ -9,6 +9,7 @@ from hsdaemon.analysis.agreement.grids import SUFFIXES
 from hsdaemon.analysis.agreement.sheets import Rating, read_ratings
 from hsdaemon.analysis.agreement.words import EMOTION_OF, person_named, plain, video_named
 from hsdaemon.analysis.results import GROUP, SUMMARY, Response, read_changes, read_summary
+from hsdaemon.engine.router import DEFAULT_PERSON
 from hsdaemon.errors import RecordingError
 
 SLACK_S = 2.0
@@ -66,6 +67,10 @@ def gather(
         _take_results(videos[name], name, folders[name], notes)
     if unknown := {rating.emotion for rating in ratings} - {"", *EMOTION_OF}:
         notes.append(f"none of the system's emotions, so matched only as spelt: {_some(unknown)}")
+    if vague := {r.rater for r in ratings if r.emotion and r.t is not None and not r.person}:
+        notes.append(
+            f"without a person column, all marks count for {DEFAULT_PERSON}: {_some(vague)}"
+        )
     if system:
         _check_coverage(videos, system, notes)
     return dict(videos)
@@ -117,7 +122,7 @@ def _enter(video: Video, account: Account, rating: Rating, seats: Mapping[str, s
     person = seats.get(person := person_named(rating.person), person)
     video.length_s = max(video.length_s, rating.t or 0.0, rating.video_length_s)
     if rating.emotion and rating.t is not None:
-        account.responses.append(Response(rating.t, person, rating.emotion))
+        account.responses.append(Response(rating.t, person or DEFAULT_PERSON, rating.emotion))
         return
     labels, whose = (account.tones, GROUP) if rating.tone else (account.emotions, person)
     label = rating.tone or rating.emotion

@@ -25,7 +25,7 @@ _COLUMNS = {
     "time": r"(t|time ?(stamp|code)?|when|onset|(start|begin) ?(time)?|seconds|secs?)( in)?"
     r" ?(?P<unit>m?s|m?secs?|(milli)?seconds|min|minutes|[hms ]+)?",
     "person": "(person|who|actor|speaker|seat|target) ?(name|id)?",
-    "subject": "(subject|participant) ?(name|id)?",
+    "subject": "(subject|participant) ?(name|id)?|name",
     "emotion": "emotions?|emotion (label|category|shift)|label|category|feeling",
     "word": "(finer )?word",
     "strength": "strength|intensity",

@@ -12,12 +12,14 @@ from hsdaemon.errors import RecordingError
 _NOTHING = ("", "-", "\u2013", "na", "n/a", "#n/a", "nan", "none", "null")
 _AT_END = re.compile("(at )?(the )?end|(final|overall)( tone)?|tone")
 _FOOTER = re.compile(r"(totals?|sum|count|mean|average|notes?)\W*|#.*")
-_NUMBER = r"\d{1,9}(?:\.\d+)?"
+_NUMBER = r"\d{1,9}(?:\.\d+)?(?:e[+-]?0?\d)?"
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.]\d{3})+")
 _CLOCK = re.compile(r"(?:(\d{1,3}):(?=[0-5]?\d:))?(\d{1,4}):([0-5]\d(?:\.\d+)?)")
 _SPELT = re.compile(
     rf"(?:({_NUMBER}) ?h ?)?(?:({_NUMBER}) ?m(?:in)? ?)?(?:({_NUMBER}) ?s(?:ecs?|econds)?)?"
 )
-_UNITS_S = {"ms": 1e-3, "msec": 1e-3, "msecs": 1e-3, "milliseconds": 1e-3, "min": 60, "minutes": 60}
+_MILLISECONDS = ("ms", "msec", "msecs", "milliseconds")
+_UNITS_S = dict.fromkeys(_MILLISECONDS, 1e-3) | {"min": 60, "minutes": 60}
 
 
 class Rating(NamedTuple):
@@ -36,8 +38,9 @@ class Rating(NamedTuple):
 
 def read_ratings(path: Path) -> list[Rating]:
     """Read one file. Without a column for the rater, the sheet or the file names them."""
+    ratings: list[Rating] = []
     try:
-        grids, ratings = read_grids(path), []
+        grids = read_grids(path)
         for grid in grids:
             named = {"rater": path.stem}
             if len(grids) > 1:
@@ -54,9 +57,11 @@ def _ratings(grid: Grid, named: dict[str, str]) -> Iterator[Rating]:
     rows = list(_cells(grid, named))
     times = [cells["time"] for _, cells in rows if cells["time"]]
     _refuse_hours_for_minutes(times)
+    if grid.time_unit not in _MILLISECONDS:
+        _refuse_thousands(times)
     for number, cells in rows:
         try:
-            yield from _interpret(cells, grid.time_unit, is_timed=bool(times))
+            yield from _interpret(cells, grid, is_timed=bool(times))
         except RecordingError as error:
             where = f"sheet {grid.sheet!r}, row" if grid.sheet else "line"
             raise RecordingError(f"{where} {number}: {error}") from None
@@ -76,10 +81,6 @@ def _cells(grid: Grid, named: dict[str, str]) -> Iterator[tuple[int, dict[str, s
         given = {name: texts[at] for name, at in grid.columns.items() if any(texts[at : at + 1])}
         above |= {name: given[name] for name in ("video", "rater") if name in given}
         cells = above | given
-        if not grid.columns.keys() & {"person", "subject"}:
-            cells["subject"] = "p1"
-        elif "person" in grid.columns:
-            cells["subject"] = ""
         for rater, at in grid.raters.items():
             if any(texts[at : at + 1]):
                 yield number, cells | {"rater": rater, kind: texts[at]}
@@ -91,14 +92,14 @@ def _is_only_tone(text: str) -> bool:
     return plain(text) in TONE_OF and plain(text) not in EMOTION_OF
 
 
-def _interpret(cells: dict[str, str], unit: str, *, is_timed: bool) -> Iterator[Rating]:
-    label, tone, when = (plain(cells[name]) for name in ("emotion", "tone", "time"))
+def _interpret(cells: dict[str, str], grid: Grid, *, is_timed: bool) -> Iterator[Rating]:
+    label, tone, when = (plain(cells[name]).rstrip(".") for name in ("emotion", "tone", "time"))
     if is_at_end := any(_AT_END.fullmatch(plain(cells[name])) for name in ("time", "person")):
-        when = when * (not _AT_END.fullmatch(when))
+        when = "" if _AT_END.fullmatch(when) else when
     if not tone and (is_at_end or (_is_only_tone(label) and not when)):
         label, tone = "", label
     label = label or plain(cells["word"])
-    start = Rating(cells["video"], cells["rater"], _seconds(when, unit) if when else None)
+    start = Rating(cells["video"], cells["rater"], _seconds(when, grid.time_unit) if when else None)
     if cells["length"]:
         start = start._replace(video_length_s=_seconds(plain(cells["length"]), ""))
     if tone:
@@ -109,8 +110,10 @@ def _interpret(cells: dict[str, str], unit: str, *, is_timed: bool) -> Iterator[
         if when and not tone:
             raise RecordingError("it has a time but no emotion")
         return
-    people = cells["person"] or (cells["subject"] if is_timed else "")
-    if is_timed and not (when and people):
+    # Beside whole clips a subject is who was recorded, and no seat.
+    column = "subject" if is_timed and "person" not in grid.columns else "person"
+    people = cells[column]
+    if is_timed and (not when or (column in grid.columns and not people)):
         raise RecordingError(f"{label[:40]!r} has no {'person' if when else 'time'}")
     if re.search(r"\d|[,;/+]", label):
         raise RecordingError(f"{label[:40]!r} should be one emotion, as a word")
@@ -124,9 +127,9 @@ def _interpret(cells: dict[str, str], unit: str, *, is_timed: bool) -> Iterator[
 
 
 def _seconds(text: str, unit: str) -> float:
-    written = text.replace(",", ".")
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) and _UNITS_S.get(unit) == 1e-3:
-        written = text.replace(",", "")
+    written = re.sub(r"(?<=\d)[ ',.](?=\d{3}[,.]\d+$)", "", text).replace(",", ".")
+    if _THOUSANDS.fullmatch(text) and unit in _MILLISECONDS:
+        written = re.sub("[,.]", "", text)
     if re.fullmatch(_NUMBER, written):
         if " " in unit and "." in written:
             raise RecordingError(f"the time {text!r} could be minutes or seconds; write it as 1:23")
@@ -137,6 +140,15 @@ def _seconds(text: str, unit: str) -> float:
     raise RecordingError(
         f"{text[:40]!r} is no time from the video's start; write it as 83.5, 1:23 or 0:01:23"
     )
+
+
+def _refuse_thousands(times: list[str]) -> None:
+    marked = [time for time in times if not time.isdigit()]
+    has_hundreds = any(time.isdigit() and len(time) == 3 for time in times)
+    if has_hundreds and marked and all(map(_THOUSANDS.fullmatch, marked)):
+        raise RecordingError(
+            f"the time {marked[0]!r} may have a thousands separator; save the times without one"
+        )
 
 
 def _refuse_hours_for_minutes(times: list[str]) -> None:

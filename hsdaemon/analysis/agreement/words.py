@@ -47,7 +47,8 @@ def split_people(text: str) -> list[str]:
 
 def person_named(text: str) -> str:
     """Give the name by which ``analyze`` would know a person, or the group."""
-    if re.fullmatch("(the )?(whole )?(group|room)|all|everyone|everybody", name := plain(text)):
+    name = plain(text).rstrip(".")
+    if re.fullmatch("(the )?(whole )?(group|room)|all|everyone|everybody", name):
         return GROUP
     return re.sub(r"^(?:p|person)? ?0*(\d+)$", r"p\1", name)
 

@@ -151,6 +151,13 @@ def test_a_rater_who_marked_nothing_confirms_nothing(tmp_path):
     assert (pair["rater"], pair["matched"], pair["of"]) == ("ann", 0, 5)
 
 
+def test_marks_without_a_person_count_for_the_first(tmp_path):
+    vague = sheet(tmp_path / "bo.csv", [(35, "angry")], "time,emotion")
+    scores = scored(sheet(tmp_path / "ann.csv", A), vague)
+    assert scores["changes"]["chris"]["pairs"][1]["share"] == 1
+    assert "without a person column" in scores["notes"][0]
+
+
 def test_the_system_may_be_a_sheet_and_clips_may_be_rated_whole(tmp_path):
     ann = sheet(tmp_path / "ann.csv", A)
     leido = scored(ann, ann, system=sheet(tmp_path / "other.csv", B))["changes"]["leido"]

@@ -41,9 +41,16 @@ def test_sheets_as_people_write_them(tmp_path, text):
 def test_a_name_stands_for_the_rows_below_it_and_formulas_stay_text(tmp_path):
     ratings = read(tmp_path, "clip,coder,t,emotion\na,Nan,1,fear\n,,2,sad\nb,'=Bo,3,bored\n")
     assert [rating[:5] for rating in ratings] == [
-        ("a", "Nan", 1, "p1", "fear"),
-        ("a", "Nan", 2, "p1", "sadness"),
-        ("b", "=Bo", 3, "p1", "bored"),
+        ("a", "Nan", 1, "", "fear"),
+        ("a", "Nan", 2, "", "sadness"),
+        ("b", "=Bo", 3, "", "bored"),
+    ]
+
+
+@pytest.mark.parametrize("time", ["1,204.5", "1.204,5", "1 204,5", "1.2045E+03", "20:04,5"])
+def test_a_time_in_any_spelling(tmp_path, time):
+    assert gist(read(tmp_path, f"t;who;emotion\n{time};Group.;Fear.")) == [
+        (1204.5, "group", "fear")
     ]
 
 
@@ -82,6 +89,7 @@ def test_a_workbook_with_a_sheet_for_each_rater_and_times_as_excel_holds_them(tm
     [
         ("t,emotion\n01:23:00,fear\n02:10:00,sad", "takes 1:23 for hours"),
         ("t,emotion\n5,fear\nsoon,sad", "line 3: 'soon' is no time"),
+        ("t;emotion\n983;fear\n1,204;sad", "thousands separator"),
         ("t,emotion\n-5,fear", "is no time"),
         ("time (mm:ss),emotion\n1.23,fear", "minutes or seconds"),
         ("t,emotion\n5,fear\n,sad", "line 3: 'sad' has no time"),
