@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from hsdaemon.dynamics.follower import Comparison
 from hsdaemon.dynamics.preference import Preference, learners_of
 from hsdaemon.dynamics.wording import phrases, sentence
 from hsdaemon.engine.engine import Engine
-from hsdaemon.engine.inputs import Input, Route, Tick
+from hsdaemon.engine.inputs import Route, Tick
 from hsdaemon.perceivers.catalogue import WORDS
 from hsdaemon.signals import Signal
 from hsdrivers.stream import Chunk
@@ -24,6 +25,8 @@ WIDTH = 384
 MOST_CACHED = 2048
 """Sentences, at 3 kB each."""
 RISES = Signal("trend", "trend", tuple(range(len(AXES))), labels=Rises.columns)
+
+Item = TypeVar("Item")
 
 
 @lru_cache(MOST_CACHED)
@@ -79,7 +82,7 @@ class Interpreter:
         return Chunk(stream, np.array([comparison.t]), np.array([row]))
 
 
-def interpreted(engine: Engine, items: Iterable[Input]) -> Iterable[Input]:
+def interpreted(engine: Engine, items: Iterable[Item]) -> Iterable[Item | Route | Chunk]:
     """Put the encoder's answers among a file's inputs, if the engine's method needs them.
 
     Feed each item before taking the next. As when live, an answer counts from the next tick.
@@ -88,7 +91,9 @@ def interpreted(engine: Engine, items: Iterable[Input]) -> Iterable[Input]:
     return _with_answers(engine, items, Interpreter(settings)) if settings.needs_encoder else items
 
 
-def _with_answers(engine: Engine, items: Iterable[Input], asked: Interpreter) -> Iterator[Input]:
+def _with_answers(
+    engine: Engine, items: Iterable[Item], asked: Interpreter
+) -> Iterator[Item | Route | Chunk]:
     for item in items:
         route = engine.routes.get(item.stream) if isinstance(item, Chunk) else None
         if route and route.signals == (RISES,):  # The recording's own may be of another method.

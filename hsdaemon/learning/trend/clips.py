@@ -3,6 +3,7 @@
 Each is read by a model that was not trained on it. The rows are kept in a cache folder.
 """
 
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ import soundfile
 from hsdaemon.channels.emotion_points import POINTS
 from hsdaemon.channels.face import Face
 from hsdaemon.channels.face_columns import EMOTION_COLUMNS, SHAPE_COLUMNS
+from hsdaemon.channels.perceived import PerceivedChannel
+from hsdaemon.channels.voice import Voice
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.learning.expression.portraits import see
 from hsdaemon.learning.expression.stills import VOTED, read_voted
@@ -57,7 +60,7 @@ def unseen_heads(speech: Path, cache: Path) -> dict[str, Path]:
 
 def hear_voices(speech: Path, cache: Path) -> Clips:
     """Hear the start of each EmoTale clip, with silence after a short one."""
-    if not (path := cache / "voice-rows.npz").exists():
+    if not (path := _rows_path(cache, Voice)).exists():
         heads = unseen_heads(speech, cache)
         clips = [clip for clip in read_clips(speech) if clip.speaker in heads]
         stamps, rows = np.arange(LONGEST_S * RATE_HZ) / RATE_HZ, []
@@ -79,7 +82,7 @@ def hear_voices(speech: Path, cache: Path) -> Clips:
 
 def see_faces(data: Path, cache: Path) -> Clips:
     """Read FER+'s test stills. A rating is the mean of the points of the raters' votes."""
-    if not (path := cache / "face-rows.npz").exists():
+    if not (path := _rows_path(cache, Face)).exists():
         stills, model, rows = read_voted(data)["test"], ExpressionModel(), []
         for face, shapes in zip(*see(stills), strict=True):
             emotions = model.read(face, shapes, speaking=False)
@@ -89,6 +92,11 @@ def see_faces(data: Path, cache: Path) -> Clips:
         ratings = stills.shares @ np.array([POINTS[name] for name in VOTED])
         np.savez(path, subjects=np.arange(len(rows)) % LOTS, ratings=ratings, times=[0], rows=rows)
     return _load(path)
+
+
+def _rows_path(cache: Path, channel: type[PerceivedChannel]) -> Path:
+    columns = zlib.crc32(" ".join(channel.columns).encode())
+    return cache / f"{channel.__name__.lower()}-rows-{columns:08x}.npz"
 
 
 def _load(path: Path) -> Clips:

@@ -1,6 +1,6 @@
 """Pairs of adjacent windows whose ratings differ, as the engine compared them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -71,18 +71,9 @@ def join(parts: Sequence[Pairs]) -> Pairs:
             name: np.concatenate(
                 [part.columns.get(name, np.full(len(part.groups), np.nan)) for part in parts]
             )
-            for name in _names(part.columns for part in parts)
+            for name in sorted({name for part in parts for name in part.columns})
         },
     )
-
-
-def as_columns(rows: Sequence[Mapping[str, float]]) -> dict[str, Floats]:
-    """Turn what ``look`` gave into columns."""
-    return {name: np.array([row.get(name, np.nan) for row in rows]) for name in _names(rows)}
-
-
-def _names(maps: Iterable[Mapping[str, object]]) -> list[str]:
-    return sorted(set[str]().union(*maps))
 
 
 def _moved(t: Floats, values: Floats, window_s: float, least_share: float = 0.0) -> Floats:

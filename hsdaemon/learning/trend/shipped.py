@@ -1,7 +1,7 @@
 """The shipped trend models: ``python -m hsdaemon.learning.trend.shipped DATA CACHE_FOLDER``."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +16,12 @@ from hsdaemon.dsp.kernel import Floats
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import Input, Route, Tick
 from hsdaemon.learning.corpus import PERSON, play, read_sessions, read_traces
+from hsdaemon.learning.observing import watch
 from hsdaemon.learning.trend.clips import Clips, hear_voices, see_faces
 from hsdaemon.learning.trend.fitting import fit_learner
-from hsdaemon.learning.trend.pairs import Pairs, as_columns, find_pairs, join, look
+from hsdaemon.learning.trend.pairs import Pairs, find_pairs, join, look
 from hsdaemon.learning.trend.views import view
+from hsdaemon.models.linear import Models
 from hsdaemon.signals import Signal
 from hsdrivers.stream import Chunk
 
@@ -43,11 +45,14 @@ def face_pairs(data: Path, cache: Path, window_s: float, change: float) -> Pairs
     return _pairs_of_clips("face", held, window_s, change)
 
 
-def skin_pairs(data: Path, window_s: float, change: float) -> Pairs:
-    """Play CASE, whose subjects rated themselves from moment to moment."""
+def skin_pairs(
+    data: Path, window_s: float, change: float, models: Mapping[str, Models] | None = None
+) -> Pairs:
+    """Play CASE, whose subjects rated themselves all along, with each one's ``models`` if given."""
     parts = []
     for session in read_sessions(data / "physio" / "case_eda"):
-        t, columns = _watch(_twice_a_second(play(session)), window_s)
+        own = models[session.subject] if models else None
+        t, columns = _watch(_twice_a_second(play(session)), window_s, own)
         ratings = read_traces(session.parts[0][0], t)
         parts.append(
             find_pairs(session.subject, t, columns, ratings, window_s=window_s, change=change)
@@ -85,11 +90,11 @@ def _twice_a_second(items: Iterable[Input]) -> Iterator[Input]:
         yield item
 
 
-def _watch(items: Iterable[Input], window_s: float) -> tuple[Floats, dict[str, Floats]]:
-    engine = Engine(Recipe(trend=Trend(window_s=window_s)))
-    estimates = (result.estimate for item in items if (result := engine.feed(item)))
-    rows = {estimate.t: look(engine.people[PERSON], estimate) for estimate in estimates}
-    return np.array(list(rows)), as_columns(list(rows.values()))
+def _watch(
+    items: Iterable[Input], window_s: float, models: Models | None = None
+) -> tuple[Floats, dict[str, Floats]]:
+    engine = Engine(Recipe(trend=Trend(window_s=window_s)), models=models)
+    return watch(items, engine, look)[PERSON]
 
 
 def main(data: Path, cache: Path) -> None:
