@@ -74,7 +74,7 @@ def lasca_per_window_s(*, is_cached):
             if not is_cached:
                 embed.cache_clear()
             start = time.process_time()
-            interpreter.answer(engine.people["p1"].follower.comparison(item.t), "")
+            interpreter.answer(engine.people["p1"].follower.comparison(item.t))
             spent.append(time.process_time() - start)
     return np.mean(spent)
 

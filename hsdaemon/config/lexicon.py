@@ -94,6 +94,8 @@ def find_entry(kind: str, name: str) -> Entry:
 def _changed(shipped: Entry, keys: Any) -> Entry:
     if not isinstance(keys, dict):
         raise ValueError('write it as { high = "words", low = "words" }')
+    if isinstance(keys.get("usual"), str) and keys["usual"] != "before":
+        raise ValueError(f'usual should be a number or "before", not {keys["usual"]!r}')
     for wrong, right in ("step", "factor"), ("factor", "step"):
         if wrong in keys and getattr(shipped, wrong) is None:
             raise ValueError(f"this feature's size is set by {right}, not by {wrong}")

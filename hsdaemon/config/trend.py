@@ -33,10 +33,11 @@ class Trend(Section):
         if not isinstance(table, dict):
             return table
         folder = Path(info.context or "")
+        for key in ("lexicon", "model") if info.context else ():  # A saved recipe has no context.
+            if not isinstance(table.get(key, ""), str):
+                raise ValueError(f"{key} should name a file, in quotes")
         if isinstance(name := table.get("lexicon"), str):
             table = table | {"lexicon": read_overrides(folder / Path(name).expanduser())}
-        elif info.context and name is not None:
-            raise ValueError('lexicon should name a file, as in lexicon = "words.toml"')
         if isinstance(name := table.get("model"), str):
             model = read_model(folder / Path(name).expanduser())
             trained = {"method": model.method, "window_s": model.window_s}

@@ -23,7 +23,6 @@ _SILENT = None, None
 class Comparison(NamedTuple):
     """Two adjacent windows, as far as both are known."""
 
-    t: float
     changes: dict[str, float]
     """By input, as in ``Windows``."""
     cues: dict[str, tuple[Cues, Cues]]
@@ -53,15 +52,11 @@ class Follower(Stateful):
         self.answers = next(found, None) if self.settings.needs_encoder else None
 
     def follow(
-        self, t: float, fused: Fused, votes: Sequence[Vote] | None = None
+        self, t: float, fused: Fused, votes: Sequence[Vote]
     ) -> tuple[Mapping[str, float] | None, str | None]:
         """Give the estimate's ``trend`` and ``why``. An estimate that says nothing has neither."""
         if t >= self.due_at:
-            self._step(
-                t,
-                fused,
-                [w.channel.vote(t) for w in self.windows.watched] if votes is None else votes,
-            )
+            self._step(t, fused, votes)
         if not (fused.axes or fused.emotions):
             return _SILENT
         if answers := self.answers:
@@ -79,7 +74,7 @@ class Follower(Stateful):
         before, after = (self.wording.cues(windows.departures, side) for side in (0, 1))
         kinds = (kind for kind, name in self.wording.features if f"{kind}.{name}" in changes)
         cues = {kind: (before.get(kind, ()), after.get(kind, ())) for kind in dict.fromkeys(kinds)}
-        return Comparison(t, changes, cues)
+        return Comparison(changes, cues)
 
     def _step(self, t: float, fused: Fused, votes: Sequence[Vote]) -> None:
         windows, due_at = self.windows, (math.floor(t * STEP_HZ) + 1) / STEP_HZ

@@ -43,11 +43,6 @@ def meaning_inputs(kind: str) -> list[str]:
     return [f"{kind}.meaning_{number}" for number in range(WIDTH)]
 
 
-def stream_key(person: str) -> str:
-    """Give the key of the stream that carries a person's answers."""
-    return f"trend/{person}"
-
-
 class Interpreter:
     """Answers comparisons by a method that needs the encoder. It keeps nothing of a person."""
 
@@ -65,7 +60,7 @@ class Interpreter:
         }
         self.preference = Preference(learners, inputs)
 
-    def answer(self, comparison: Comparison, stream: str) -> Chunk:
+    def answer(self, comparison: Comparison) -> list[float]:
         """Give the probabilities of a rise, as a row for ``Rises``."""
         changes = np.full(len(self.places), math.nan)
         for name in comparison.changes.keys() & self.places.keys():
@@ -78,8 +73,7 @@ class Interpreter:
                 else 0.0
             )
         rises = self.preference.rises(changes)
-        row = [rises.get(axis, math.nan) for axis in AXES]
-        return Chunk(stream, np.array([comparison.t]), np.array([row]))
+        return [rises.get(axis, math.nan) for axis in AXES]
 
 
 def interpreted(engine: Engine, items: Iterable[Item]) -> Iterable[Item | Route | Chunk]:
@@ -102,6 +96,6 @@ def _with_answers(
         if not isinstance(item, Tick):
             continue
         if comparison := engine.people[item.person].follower.comparison(item.t):
-            if (key := stream_key(item.person)) not in engine.routes:
+            if (key := f"trend/{item.person}") not in engine.routes:
                 yield Route(key, item.person, (RISES,))
-            yield asked.answer(comparison, key)
+            yield Chunk(key, np.array([item.t]), np.array([asked.answer(comparison)]))

@@ -1,15 +1,25 @@
 """The sentence encoder on a thread of its own, so that no tick waits for it."""
 
 import logging
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Self
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from hsdaemon.config.trend import Trend
 from hsdaemon.engine.person import Person
-from hsdaemon.perceivers.meaning import Interpreter, stream_key
-from hsdrivers.stream import Chunk
+from hsdaemon.models.store import fetch
+from hsdaemon.perceivers.catalogue import WORDS
+from hsdaemon.perceivers.meaning import Interpreter
 
 log = logging.getLogger(__name__)
+
+
+class _Question(NamedTuple):
+    person: Person
+    t: float
+    answer: Future[list[float]]
 
 
 class Interpreting:
@@ -19,40 +29,47 @@ class Interpreting:
         skipped: How many comparisons came while the seat's last was still unanswered.
     """
 
-    def __init__(self, settings: Trend) -> None:
-        self._interpreter = Interpreter(settings)
-        self._worker = ThreadPoolExecutor(1, "encoder")
-        self._asked: dict[str, tuple[Person, Future[Chunk]]] = {}
+    def __init__(self, interpreter: Interpreter, worker: Executor) -> None:
+        self._interpreter, self._worker = interpreter, worker
+        self._asked: dict[str, _Question] = {}
         self._has_failed = False
         self.skipped = 0
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._worker.shutdown(cancel_futures=True)
 
     def ask(self, person: Person, t: float) -> None:
         """Hand over what the tick at ``t`` compared, if anything."""
         if not (comparison := person.follower.comparison(t)):
             return
-        if person.name in self._asked:
-            if not self.skipped:
-                log.warning("the sentence encoder fell behind, so some trends come late")
-            self.skipped += 1
-        else:
-            key = stream_key(person.name)
-            answer = self._worker.submit(self._interpreter.answer, comparison, key)
-            self._asked[person.name] = person, answer
+        if person.name not in self._asked:
+            answer = self._worker.submit(self._interpreter.answer, comparison)
+            self._asked[person.name] = _Question(person, t, answer)
+            return
+        if not self.skipped:
+            log.warning("the sentence encoder fell behind, so some trends come late")
+        self.skipped += 1
 
-    def collect(self, person: Person) -> Chunk | None:
-        """Give the answer if it is ready, and is not about the seat's last participant."""
-        about, answer = self._asked.get(person.name, (None, None))
-        if answer is None or not answer.done():
+    def collect(self, person: Person) -> tuple[float, list[float]] | None:
+        """Give a finished answer and its time, unless it is about the seat's last participant."""
+        if not (question := self._asked.get(person.name)) or not question.answer.done():
             return None
         del self._asked[person.name]
-        if error := answer.exception():
+        if error := question.answer.exception():
             if not self._has_failed:
                 log.error("the sentence encoder failed, so trends are unknown", exc_info=error)
             self._has_failed = True
-        return answer.result() if about is person and not error else None
+            return None
+        return (question.t, question.answer.result()) if question.person is person else None
+
+
+@contextmanager
+def serve_encoder(settings: Trend) -> Iterator[Interpreting | None]:
+    """Load the encoder and give it a thread, if the method needs it."""
+    if not settings.needs_encoder:
+        yield None
+        return
+    if sys.stderr.isatty():  # A service downloads nothing unasked.
+        fetch([WORDS], log.info)
+    with ThreadPoolExecutor(1, "encoder") as worker:
+        interpreting = Interpreting(Interpreter(settings), worker)
+        yield interpreting
+    if interpreting.skipped:
+        log.warning("the sentence encoder skipped %d windows", interpreting.skipped)

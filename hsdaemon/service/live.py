@@ -16,6 +16,7 @@ from hsdaemon.service.acquisition import Acquisition
 from hsdaemon.service.commands import Commands
 from hsdaemon.service.control import serve_control
 from hsdaemon.service.daemon import Daemon
+from hsdaemon.service.interpreting import serve_encoder
 from hsdaemon.service.outputs.start import serve_outputs
 from hsdaemon.service.perceiving import perceiving
 from hsdaemon.service.publisher import Publisher
@@ -45,6 +46,7 @@ def run_live(
     """
     devices = [perceiving(source, config) for source in config.source]
     with ExitStack() as stack:
+        interpreting = stack.enter_context(serve_encoder(config.trend))
         publisher = stack.enter_context(Publisher(config.zmq.publish, config.zmq.keys))
         daemon = Daemon(config, publisher, path)
         stack.enter_context(serve_outputs(config))
@@ -54,6 +56,7 @@ def run_live(
         warm_up()
         session = Session(daemon, recorder)
         stack.enter_context(session.keeper)
+        session.interpreting = interpreting
         commands = Commands(session, acquisition.submit)
         control = stack.enter_context(serve_control(config.zmq, commands))
         stack.enter_context(serve_remote(config.recording, commands))

@@ -10,6 +10,7 @@ from pathlib import PurePath
 import numpy as np
 
 from hsdaemon.channels.perceived import person_of
+from hsdaemon.channels.rises import Rises
 from hsdaemon.channels.told import TOLD
 from hsdaemon.config.file import Config
 from hsdaemon.engine.inputs import ROOM, Seat, Tick
@@ -19,6 +20,7 @@ from hsdaemon.recording.journal import Opened
 from hsdaemon.recording.names import Naming
 from hsdaemon.service.daemon import Daemon
 from hsdaemon.service.health import SourceHealth
+from hsdaemon.service.interpreting import Interpreting
 from hsdaemon.service.keeper import ProfileKeeper
 from hsdaemon.service.pacer import Pacer
 from hsdaemon.service.recorder import Recorder
@@ -38,6 +40,7 @@ class Session:
     def __init__(self, daemon: Daemon, recorder: Recorder) -> None:
         self.daemon, self.recorder, self.config = daemon, recorder, daemon.config
         self.keeper = ProfileKeeper(daemon.engine)
+        self.interpreting: Interpreting | None = None
         self.numbers: list[int] = []
         """Of the configuration's sources, in its order."""
         self.naming, self.is_name_fixed = Naming(), False
@@ -205,10 +208,10 @@ class Session:
             self._tick(Tick(t, person), t)
 
     def tell(self, person: str, kind: str, t: float, row: list[float]) -> None:
-        """Add a self-report or a calibration, as a row of a stream of that person's."""
+        """Add a self-report, a calibration or a trend, as a row of a stream of that person's."""
         key = f"{kind}/{person}"
         if key not in self._streams.opened:
-            stream = TOLD[kind].stream(kind, f"{person}.{kind}", person)
+            stream = (TOLD | {"trend": Rises})[kind].stream(kind, f"{person}.{kind}", person)
             self._open(Opened(stream, self._router.route(key, stream, None)[0]))
         self._append(Chunk(key, np.array([t]), np.array([row])))
 
@@ -284,6 +287,11 @@ class Session:
         self.daemon.feed(chunk)
 
     def _tick(self, tick: Tick, now: float) -> None:
+        interpreting, people = self.interpreting, self.daemon.engine.people
+        if interpreting and (answer := interpreting.collect(people[tick.person])):
+            self.tell(tick.person, "trend", *answer)
         result = self.daemon.feed(tick, lag_s=now - tick.t)
         if result and (take := self.recorder.take):
             take.add_tick(result)
+        if interpreting:
+            interpreting.ask(people[tick.person], tick.t)

@@ -1,0 +1,1 @@
+from tests.support.sound import models  # noqa: F401
