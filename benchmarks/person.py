@@ -74,7 +74,9 @@ def speak(heard, labelled):
         ends.append(times[-1] + 0.1)
         labels += [label(times[-1], clip.emotion)] * (at in labelled)
     last = {}
-    for estimate in drive(telling(items, *labels), engine_with(learn=True, smoothing_s=0)).estimates:
+    for estimate in drive(
+        telling(items, *labels), engine_with(learn=True, smoothing_s=0)
+    ).estimates:
         if estimate.emotions and not estimate.votes[0].age_s:  # Not held over from earlier.
             last[np.searchsorted(ends, estimate.t) - 1] = estimate
     return [last.get(at) for at in range(len(heard))]

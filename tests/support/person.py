@@ -8,6 +8,8 @@ from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import Tick
 from hsdaemon.engine.router import Router
 from hsdrivers.stream import Chunk
+from tests.support import waves
+from tests.support.engine import track
 
 
 def engine_with(*, smoothing_s=None, models=None, **person):
@@ -32,3 +34,9 @@ def telling(items, *rows):
         while waiting and isinstance(item, Tick) and waiting[-1].stamps[0] <= item.t:
             yield waiting.pop()
         yield item
+
+
+def heart(span_s, bpm=70.0, start=0.0):
+    """Give a track of RR intervals."""
+    beats = waves.beat_times(span_s, bpm)
+    return track("rr", start + beats[1:], 1000 * np.diff(beats), 0, unit="ms")

@@ -9,18 +9,19 @@ from hsdaemon.channels.emotion_points import axes_of
 from hsdaemon.channels.speech import probabilities
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.fusion.personal.memory import MOST_LABELS, EmotionExample
+from hsdaemon.fusion.personal.shifts import shifted
 
-SURE_LOGIT = 8.0
-"""By how much a reported emotion should lead the others."""
+LEADS = (4.0, 8.0)
+"""By how many logits a reported emotion should lead the others: at first, and with enough."""
 LEAST_PROBABILITY = 1e-4
-NEAR, REACH = 1.0, 30.0
+NEAR, REACH = 1.0, 16.0
 """The variance of an error that only similar readings share, and their squared distance."""
 OFFSET, SLOPE = 0.3, 0.01
 """The variances of errors that all readings share. A report's own is 1."""
-ENOUGH_EMOTIONS = 4
-"""With fewer, an error of all readings cannot be told from an error of those emotions."""
-
-_TARGETS = SURE_LOGIT * (np.eye(len(EMOTIONS)) - 1 / len(EMOTIONS))
+ENOUGH_EMOTIONS = 6
+"""Reports of fewer emotions teach more warily, or they would draw all readings to those."""
+SPEECH_SHIFT = 0.5
+"""Speech has axes of its own, which follow its emotions only this far."""
 
 
 class EmotionLearner:
@@ -34,9 +35,10 @@ class EmotionLearner:
         self.examples = list(examples)[-MOST_LABELS:]
         emotions = [emotion for emotion, _ in self.examples]
         self._seen = np.array([logits for _, logits in self.examples])
-        self._errors = _TARGETS[emotions] - self._seen
         self._middle = self._seen.mean(axis=0)
         self._breadth = min((len(set(emotions)) - 1) / (ENOUGH_EMOTIONS - 1), 1.0)
+        targets = np.eye(len(EMOTIONS))[emotions] - 1 / len(EMOTIONS)
+        self._errors = np.interp(self._breadth, (0, 1), LEADS) * targets - self._seen
         self._inverse = np.linalg.inv(self._likeness(self._seen) + np.eye(len(emotions)))
         self._given = self._corrected = Decision({})
 
@@ -48,10 +50,8 @@ class EmotionLearner:
             better = probabilities(logits + shares @ (self._errors + bias))
             emotions = dict(zip(EMOTIONS, better.tolist(), strict=True))
             before, after = axes_of(decision.emotions), axes_of(emotions)
-            axes = {
-                axis: (min(max(mean + after[axis][0] - before[axis][0], -1.0), 1.0), sd)
-                for axis, (mean, sd) in decision.axes.items()
-            }
+            share = 1.0 if decision.since is None else SPEECH_SHIFT
+            axes = shifted(decision.axes, {a: share * (after[a][0] - before[a][0]) for a in after})
             self._given, self._corrected = decision, decision._replace(axes=axes, emotions=emotions)
         return self._corrected if decision.emotions else decision
 

@@ -17,6 +17,7 @@ from hsdaemon.dsp.kernel import Floats
 from hsdaemon.fusion.personal.axis_learner import AxisLearner, Inputs
 from hsdaemon.fusion.personal.emotion_learner import EmotionLearner, logits_of
 from hsdaemon.fusion.personal.memory import Memory
+from hsdaemon.fusion.personal.shifts import shifted
 
 RECENT_S = 120
 """A self-report of an earlier time is recorded, but teaches nothing."""
@@ -149,16 +150,6 @@ class Learner:
     def _bias(self, name: str) -> Floats:
         channel = self._channels[name]
         return channel.speaker.emotion_bias if isinstance(channel, Voice) else _NO_BIAS
-
-
-def shifted(axes: Axes, shifts: Mapping[str, float]) -> Axes:
-    """Move means, within their range."""
-    if not shifts:
-        return axes
-    return {
-        axis: (min(max(mean + shifts.get(axis, 0.0), -1.0), 1.0), sd)
-        for axis, (mean, sd) in axes.items()
-    }
 
 
 def _inputs(axis: str, mean: float, votes: list[Vote]) -> Inputs:

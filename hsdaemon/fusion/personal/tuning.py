@@ -7,9 +7,11 @@ from hsdaemon.affect import Fused, Vote
 from hsdaemon.channels.base import Channel
 from hsdaemon.channels.told import Labels
 from hsdaemon.config.recipe import Recipe
-from hsdaemon.fusion.personal.learner import Learner, shifted
+from hsdaemon.fusion.agreement import lean
+from hsdaemon.fusion.personal.learner import Learner
 from hsdaemon.fusion.personal.memory import Memory, Preferences
 from hsdaemon.fusion.personal.past import Past
+from hsdaemon.fusion.personal.shifts import shifted
 
 
 class Tuning:
@@ -53,6 +55,8 @@ class Tuning:
         if self.is_learning:
             self.learner.watch(t, axes, votes)
             axes = self.learner.correct_axes(t, axes, votes)
+            if emotions and axes is not fused.axes:
+                emotions = lean(emotions, fused.axes, axes)
         if past := self.past:
             past.add(t, axes, emotions)
             extras = {**extras, "mood": past.mood}
