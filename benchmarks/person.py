@@ -150,7 +150,7 @@ def later_errors(session, models, random):
     """Give the root mean square error after the last report, by schedule, axis and learner."""
     items = list(play(session))
     plain = drive(items, engine_with(models=models))
-    truth = read_traces(session, plain.t)
+    truth = read_traces(session.parts[0][0], plain.t)
     for schedule, times in schedules(session, random).items():
         spans = [(t - SPAN_S < plain.t) & (plain.t <= t) for t in times]
         said = [{axis: truth[axis][span].mean() for axis in RATED_AXES} for span in spans]

@@ -119,9 +119,9 @@ class Person:
 
     def problems(self) -> list[str]:
         """List the channels' hints of a mistake in the set-up."""
-        return [
-            f"{self.name}'s {name} {c.problem}" for name, c in self.channels.items() if c.problem
-        ]
+        own = [f"{self.name}'s {n} {c.problem}" for n, c in self.channels.items() if c.problem]
+        taught = [] if self.name == ROOM else self.fusion.taught.problems()
+        return own + [f"{self.name} {problem}" for problem in taught]
 
     def remember(self) -> dict[str, Any]:
         """Give all that is known of the participant, as a ``Memory`` in plain data."""

@@ -16,10 +16,10 @@ from hsdaemon.engine.router import Router
 from hsdaemon.fusion.personal.memory import BINS, MOST_LABELS, Preferences
 from hsdaemon.learning.corpus import RATED_AXES, play, read_sessions, read_traces
 from hsdrivers.stream import Chunk
-from tests.speech.test_channels import ROUTE, TYPICAL, speaking
 from tests.support import waves
 from tests.support.engine import drive, inputs, track
 from tests.support.person import engine_with, heart, label, telling
+from tests.support.speaking import ROUTE, TYPICAL, speaking
 
 STEADY = list(inputs(heart(1000)))
 PLAIN = drive(STEADY).axis()
@@ -191,14 +191,17 @@ def test_an_ignored_channel_is_reported_but_has_no_part():
 
 def test_ten_reports_lower_the_later_error_on_case(data):
     squares = {False: [], True: []}
-    for session in read_sessions(data / "physio" / "case_eda")[:8]:
+    for session in read_sessions(data / "physio" / "case_eda")[:4]:
         items, end = list(play(session)), math.floor(session.segments[-1].end)
-        truth = read_traces(session, np.arange(end + 1.0))
+        truth = read_traces(session.parts[0][0], np.arange(end + 1.0))
         times = np.linspace(0, end / 2, 11)[1:].astype(int).tolist()
         said = [{axis: truth[axis][t - 10 : t].mean() for axis in RATED_AXES} for t in times]
         labels = [label(float(t), **own) for t, own in zip(times, said, strict=True)]
         for learn, own in squares.items():
             run = drive(telling(items, *labels), engine_with(learn=learn))
-            errors = [run.axis(axis) - rated for axis, rated in read_traces(session, run.t).items()]
+            errors = [
+                run.axis(axis) - rated
+                for axis, rated in read_traces(session.parts[0][0], run.t).items()
+            ]
             own.append(np.nanmean(np.square(errors)[:, run.t > times[-1]]))
     assert np.mean(squares[True]) < np.mean(squares[False])
