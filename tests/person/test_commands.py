@@ -31,6 +31,7 @@ class Lab:
     def __init__(self, script):
         self.script, self.session = script, script.session
         self.commands = Commands(script.session, lambda job: job())
+        self.session.daemon.chores_at = script.now
 
     @property
     def person(self):
