@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from hsdaemon.analysis.tables import as_text
 
-GROUP = "group"
 SUMMARY = "summary.json"
 LONGEST_CELL = 2**31 - 1
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from hsdaemon.analysis.agreement.grids import SUFFIXES
 from hsdaemon.analysis.agreement.sheets import Rating, read_ratings
 from hsdaemon.analysis.agreement.words import EMOTION_OF, person_named, plain, video_named
-from hsdaemon.analysis.results import GROUP, SUMMARY, Response, read_changes, read_summary
+from hsdaemon.analysis.results import SUMMARY, Response, read_changes, read_summary
 from hsdaemon.engine.router import DEFAULT_PERSON
 from hsdaemon.errors import RecordingError
+from hsdaemon.group.tone import GROUP
 
 SLACK_S = 2.0
 """A mark may come this long after the last tick."""

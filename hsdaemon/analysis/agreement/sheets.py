@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hsdaemon.analysis.agreement.grids import Grid, read_grids
-from hsdaemon.analysis.agreement.words import EMOTION_OF, TONE_OF, TONES, plain, split_people
+from hsdaemon.analysis.agreement.words import EMOTION_OF, TONE_OF, plain, split_people
 from hsdaemon.errors import RecordingError
+from hsdaemon.group.tone import TONES
 
 _NOTHING = ("", "-", "\u2013", "na", "n/a", "#n/a", "nan", "none", "null")
 _AT_END = re.compile("(at )?(the )?end|(final|overall)( tone)?|tone")

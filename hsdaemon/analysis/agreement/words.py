@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from hsdaemon.analysis.results import GROUP
+from hsdaemon.group.tone import GROUP, TONES
 
 FINER = {
     "anger": ("annoyed", "frustrated", "resentful", "furious"),
@@ -14,7 +14,6 @@ FINER = {
     "surprise": ("confused", "amazed", "shocked"),
 }
 """The six emotions, each with the finer words that count as it."""
-TONES = ("positive", "negative", "mixed", "neutral")
 STRENGTHS = ("slight", "clear", "strong")
 
 _OTHER_FORMS = {

@@ -6,6 +6,7 @@ Series differ by their dashes, and stretches by their words and patterns, as wel
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -58,10 +59,11 @@ class Stretch(NamedTuple):
 def value_axis(low: float, high: float) -> Axis:
     """Widen a range to round numbers."""
     room = max(high - low, 0.05 * abs(high), 1e-3)
+    low, high = (low + high - room) / 2, (low + high + room) / 2
     power = 10.0 ** math.floor(math.log10(room / 3))
     step = next(power * times for times in (1, 2, 5, 10) if power * times >= room / 3)
-    first = math.floor(low / step)
-    values = [step * at for at in range(first, max(math.ceil(high / step), first + 1) + 1)]
+    first, last = math.floor(round(low / step, 6)), math.ceil(round(high / step, 6))
+    values = [step * at for at in range(first, last + 1)]
     return Axis(values[0], values[-1], [(value, number(value, ".6g")) for value in values])
 
 
@@ -139,18 +141,26 @@ def flags(title: str, x: Axis, moments: Iterable[tuple[float, str]], most: int =
         if not groups or x.share(at) - groups[-1][0] > 1 / most:
             groups.append((x.share(at), []))
         groups[-1][1].append(f"{clock(max(at - x.low, 0))} {text}")
-    ends = [left for left, _ in groups[1:]] + [1.0]
+    if not groups:
+        return Html()
+    places = [place for place, _ in groups]
+    boxes = [(left, right, "") for left, right in pairwise([*places, 1.0])]
+    if places[-1] > 1 - 1 / most:  # The last label has room only to its left.
+        before = places[-2] if places[1:] else 0.0
+        middle = (before + places[-1]) / 2
+        boxes[-2:] = [(before, middle, "")] * bool(places[1:]) + [(middle, places[-1], "leftward")]
     labels = (
         tag(
             "div",
             tag("span", texts[0].partition(" ")[2]),
             tag("small", f" +{len(texts) - 1}") if texts[1:] else "",
-            style=f"left:{left:.2%};width:{end - left:.2%}",
+            class_=look or None,
+            style=f"left:{left:.2%};width:{right - left:.2%}",
             title="\n".join(texts[:20]),
         )
-        for (left, texts), end in zip(groups, ends, strict=False)
+        for (left, right, look), (_, texts) in zip(boxes, groups, strict=True)
     )
-    return row(title, "flags", *labels) if groups else Html()
+    return row(title, "flags", *labels)
 
 
 def legend(looks: Iterable[str], title: str = "") -> Html:

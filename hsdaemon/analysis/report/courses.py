@@ -1,5 +1,6 @@
 """What the report keeps of each person while the engine runs."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -33,7 +34,7 @@ class Courses:
             bins.add(estimate.t, _values(estimate, features))
             stays = self.stays[estimate.person]
             if not stays or stays[-1][1] != estimate.participant:
-                stays.append((estimate.t, estimate.participant))
+                stays.append((estimate.t if stays else -math.inf, estimate.participant))
 
     def span(self) -> tuple[float, float]:
         """Give the times between which all ticks lie."""

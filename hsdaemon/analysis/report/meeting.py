@@ -23,10 +23,10 @@ from hsdaemon.analysis.report.markup import (
     tiles,
 )
 from hsdaemon.analysis.report.person import SIGNED, emotion_lane, swatch
-from hsdaemon.analysis.results import GROUP, Response, read_rows
+from hsdaemon.analysis.results import Response, read_rows
 from hsdaemon.engine.inputs import ROOM
+from hsdaemon.group.tone import GROUP, TONES
 
-TONES = ("positive", "negative", "mixed", "neutral")
 _SHARE = Axis(0, 1, [(0, "0"), (0.5, "0.5"), (1, "1")])
 _CHARTS = {
     "Share of the room": (_SHARE, {"positive": "positive", "negative": "negative"}),
@@ -51,21 +51,17 @@ def read_group(folder: Path) -> Bins:
 def outcome(summary: Mapping[str, Any], group: Bins) -> Iterator[Html]:
     """Give the final tone, and what it rests on."""
     last = summary["group"]
+    basis = "faces alone" if last["faces_only"] else last["basis"] or UNKNOWN
     yield tiles(
         [
             ("Tone of the last 20 s", swatch(last["tone"]) if last["tone"] else UNKNOWN),
             ("Strength", number(last["strength"])),
             ("People", str(len(summary["people"]))),
-            ("Judged from", (last["basis"] or UNKNOWN).replace("+", ", ")),
+            ("Judged from", basis.replace("+", ", ")),
         ]
     )
-    caution = "Without voices, a negative meeting can read as positive."
-    if last["faces_only"]:
-        yield notes([f"This tone is from faces alone. {caution}"])
-    elif (share := group.mean(("faces_only", ""))) >= 0.1:
-        yield notes(
-            [f"For {100 * share:.0f} % of the time the tone is from faces alone. {caution}"]
-        )
+    if not last["faces_only"] and (share := group.mean(("faces_only", ""))) >= 0.1:
+        yield notes([f"For {100 * share:.0f} % of the time, the tone is from faces alone."])
 
 
 def lanes(
@@ -92,7 +88,8 @@ def lanes(
     yield charts.ruler(x)
     has_emotions = any(bins.parts("emotion") for bins in people.values())
     keys = charts.legend(TONES, "Tone"), charts.legend(EMOTIONS, "People") if has_emotions else ""
-    yield charts.row("", "", *keys)
+    reading = aside("A lane shows the likeliest emotion, and a flag above it a change that held.")
+    yield charts.row("", "", *keys, reading if has_emotions else "")
     for title, (y, names) in _CHARTS.items():
         lines = [group.line(name, (column, "")) for column, name in names.items()]
         yield charts.line_chart(title, x, lines, y)

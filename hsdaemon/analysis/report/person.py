@@ -13,7 +13,7 @@ from hsdaemon.analysis.report import charts
 from hsdaemon.analysis.report.bins import Bins
 from hsdaemon.analysis.report.charts import Axis
 from hsdaemon.analysis.report.courses import PLOTTED
-from hsdaemon.analysis.report.happenings import Happenings
+from hsdaemon.analysis.report.happenings import LONGEST_LABEL, Happenings
 from hsdaemon.analysis.report.markup import (
     UNKNOWN,
     Html,
@@ -83,30 +83,38 @@ def comparison(rows: Sequence[Row]) -> Iterator[Html]:
     known = dict.fromkeys(name for row in shown for name in row if _figure(row, name) is not None)
     axes = [axis for axis in AXES if axis in known]
     columns = [name for name in known if name.partition(".")[2] in _COMPARED]
-    has_emotions = any(row["emotion"] for row in shown)
+    emotion = ["Emotion"] if any(row["emotion"] for row in shown) else []
     has_several = len({row["participant"] for row in rows}) > 1
-    header = ["Condition", "Length", "Usable", *map(str.capitalize, axes)]
-    header += ["Emotion"] * has_emotions
-    for channel, _, feature in (name.partition(".") for name in columns):
-        header.append(join(_COMPARED[feature], tag("small", channel)))
 
-    def cells(row: Row) -> Iterator[str]:
-        name = str(row["condition"] or "whole stay")[:80]
-        yield f"{row['participant'] or 'unnamed'}: {name}" if has_several else name
-        yield clock(_figure(row, "duration_s") or 0)
-        yield f"{100 * (_figure(row, 'valid_share') or 0):.0f} %"
-        yield from (_on_axis(_figure(row, axis), _figure(row, f"{axis}_sd")) for axis in axes)
-        yield from [str(row["emotion"] or UNKNOWN)] * has_emotions
-        for column in columns:
-            yield number(_figure(row, column), ".3f" if column.endswith("_mv") else ".1f")
+    def name_of(row: Row) -> str:
+        name = str(row["condition"] or "whole stay")[:LONGEST_LABEL]
+        return f"{row['participant'] or 'unnamed'}: {name}" if has_several else name
+
+    def estimates(row: Row) -> list[str]:
+        return [
+            name_of(row),
+            clock(_figure(row, "duration_s") or 0),
+            f"{100 * (_figure(row, 'valid_share') or 0):.0f} %",
+            *(_on_axis(_figure(row, axis), _figure(row, f"{axis}_sd")) for axis in axes),
+            *(str(row["emotion"] or UNKNOWN) for _ in emotion),
+        ]
+
+    def features(row: Row) -> list[str]:
+        forms = {name: ".3f" if name.endswith("_mv") else ".1f" for name in columns}
+        return [name_of(row), *(number(_figure(row, name), forms[name]) for name in columns)]
 
     yield tag("h3", "By condition")
-    yield table(header, (list(cells(row)) for row in shown))
+    header = "Condition", "Length", "Usable", *map(str.capitalize, axes), *emotion
+    yield table(header, map(estimates, shown))
     yield aside(
         "A dot is the mean estimate from \u22121 to 1, and its band the mean uncertainty of one"
         " estimate. That is no test of a difference. epochs.csv has every feature"
         + (f" and all {len(rows)} conditions." if len(rows) > len(shown) else ".")
     )
+    if columns:
+        parts = (name.partition(".") for name in columns)
+        titles = (join(_COMPARED[feature], tag("small", channel)) for channel, _, feature in parts)
+        yield table(("Condition", *titles), map(features, shown))
 
 
 def quality(person: str, x: Axis, bins: Bins, happenings: Happenings) -> Iterator[Html]:
@@ -121,6 +129,8 @@ def quality(person: str, x: Axis, bins: Bins, happenings: Happenings) -> Iterato
         yield charts.lane(channel, x, bins.stretches(looks, labelled=False), "strip")
     yield charts.ruler(x)
     yield charts.row("", "", charts.legend(("good", "fair", "unusable")))
+    if bins.parts("pitch_hz"):
+        yield charts.row("", "", aside("A voice and its words are usable only around speech."))
     yield table(
         ("Channel", "Usable time", "Mean quality", "Share in the estimate", "Gaps"),
         (
@@ -143,8 +153,7 @@ def heart(
         if owner != person:
             continue
         beats = np.frombuffer(flat).reshape(-1, 2)
-        bounds = [(-math.inf, stays[0][1]), *stays[1:], (math.inf, None)]
-        for (start, participant), (end, _) in pairwise(bounds):
+        for (start, participant), (end, _) in pairwise([*stays, (math.inf, None)]):
             found = variability(beats[(beats[:, 0] >= start) & (beats[:, 0] < end)])
             name = f"{participant or 'unnamed'}: {channel}" if len(stays) > 1 else channel
             rows.append([name, *(number(found.get(key), MEASURES[key][1]) for key in MEASURES)])

@@ -11,9 +11,9 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from hsdaemon.analysis.agreement.words import FINER, STRENGTHS, TONES
-from hsdaemon.analysis.results import GROUP
+from hsdaemon.analysis.agreement.words import FINER, STRENGTHS
 from hsdaemon.errors import HsdaemonError, RecordingError
+from hsdaemon.group.tone import GROUP, TONES
 from hsdaemon.web.annotate.marks import Marks
 from hsdaemon.web.annotate.playable import Playable
 from hsdaemon.web.annotate.roster import Roster

@@ -1,5 +1,6 @@
 import json
 from itertools import combinations
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -199,3 +200,15 @@ def test_mistakes_on_the_command_line_get_one_message(tmp_path):
         done = hsdaemon("agreement", ann, *arguments)
         assert (done.returncode, done.stderr.count("\n")) == (1, 1)
         assert message in done.stderr
+
+
+def test_the_sheet_in_the_manual(tmp_path):
+    manual = (Path(__file__).parents[3] / "docs" / "agreement.md").read_text(encoding="utf-8")
+    (tmp_path / "a.csv").write_text(manual.split("```csv")[1].split("```")[0])
+    scores = scored(tmp_path / "a.csv")
+    assert [(pair["matched"], pair["of"]) for pair in scores["changes"]["chris"]["pairs"]] == [
+        (1, 3),
+        (1, 1),
+    ]
+    assert scores["tone"]["chris"]["pooled"]["share"] == 1
+    assert all(f"| {name} | {', '.join(words)} |" in manual for name, words in FINER.items())
