@@ -2,7 +2,7 @@
 
 import multiprocessing
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ProcessPoolExecutor, as_completed
+from concurrent.futures import CancelledError, Future, ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,6 +81,8 @@ def _on_cluster(
                 yield running[future], future.result()
             except distributed.KilledWorker:
                 yield running[future], WorkerError("every worker that tried it died")
+            except CancelledError:
+                raise WorkerError(f"lost the scheduler at {address}; run this again") from None
             except Exception as error:  # noqa: BLE001 (Dask hands on whatever a worker raised)
                 yield running[future], WorkerError(f"on the cluster: {error}")
 

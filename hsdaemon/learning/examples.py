@@ -6,10 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hsdaemon.affect import Estimate
 from hsdaemon.channels.base import STALE_S
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.engine.engine import Engine
+from hsdaemon.engine.person import Person
 from hsdaemon.learning.corpus import PERSON, RATED_AXES, Session, play, read_traces
+from hsdaemon.learning.observing import watch
+from hsdaemon.learning.sittings import line_up
 from hsdaemon.models.linear import Models
 from hsdaemon.signals import Kind
 
@@ -21,7 +25,7 @@ class Examples:
     session: Session
     t: Floats
     segment: NDArray[np.intp]
-    """Its place in the session's segments."""
+    """Its place among the session's segments, in order of time."""
     condition: NDArray[np.str_]
     ratings: dict[str, Floats]
     """By axis: the continuous rating where there is one, else the segment's."""
@@ -34,33 +38,31 @@ def collect(
     session: Session, models: Models, *, kinds: Collection[str] = tuple(Kind), start_s: float = 0.0
 ) -> Examples:
     """Play a session from ``start_s`` through a fresh engine."""
-    engine = Engine(models=models)
-    rows = []
-    for item in play(session, kinds=kinds, start_s=start_s):
-        if result := engine.feed(item):
-            for _, error in result.failures:
-                raise error
-            t = result.estimate.t
-            places = [at for at, part in enumerate(session.segments) if part.start < t <= part.end]
-            channels = engine.people[PERSON].channels.values()
-            cues = {c.model_name: c.cues for c in channels if t - c.measured_at <= STALE_S}
-            rows += [(t, place, cues, result.estimate.axes) for place in places[:1]]
-    times = np.array([row[0] for row in rows])
-    segments = [session.segments[row[1]] for row in rows]
-    names = {(model, cue): None for row in rows for model in row[2] for cue in row[2][model]}
-    columns: dict[str, dict[str, Floats]] = {}
-    for model, cue in names:
-        column = [row[2].get(model, {}).get(cue, np.nan) for row in rows]
-        columns.setdefault(model, {})[cue] = np.array(column)
+    inputs = play(session, kinds=kinds, start_s=start_s)
+    t, columns = watch(inputs, Engine(models=models), _look_at_cues)[PERSON]
+    stretch, condition, ratings = line_up(t, session.segments)
+    rows, unknown = stretch >= 0, np.full(len(t), np.nan)
+    cues: dict[str, dict[str, Floats]] = {}
+    for name, column in columns.items():
+        model, _, cue = name.partition(".")
+        if cue:
+            cues.setdefault(model, {})[cue] = column[rows]
     return Examples(
         session=session,
-        t=times,
-        segment=np.array([row[1] for row in rows]),
-        condition=np.array([part.condition for part in segments]),
-        ratings={axis: np.array([getattr(part, axis) for part in segments]) for axis in RATED_AXES}
-        | read_traces(session.parts[0][0], times),
-        cues=columns,
-        estimates={
-            axis: np.array([row[3].get(axis, [np.nan])[0] for row in rows]) for axis in RATED_AXES
-        },
+        t=t[rows],
+        segment=stretch[rows],
+        condition=condition[rows].astype(str),
+        ratings={axis: ratings[axis][rows] for axis in RATED_AXES}
+        | read_traces(session.parts[0][0], t[rows]),
+        cues=cues,
+        estimates={axis: columns.get(axis, unknown)[rows] for axis in RATED_AXES},
     )
+
+
+def _look_at_cues(person: Person, estimate: Estimate) -> dict[str, float]:
+    return {axis: mean for axis, (mean, _) in estimate.axes.items()} | {
+        f"{channel.model_name}.{cue}": value
+        for channel in person.channels.values()
+        if estimate.t - channel.measured_at <= STALE_S
+        for cue, value in channel.cues.items()
+    }

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from hsdaemon.affect import AXES
 from hsdaemon.errors import HsdaemonError
@@ -48,18 +49,25 @@ class Whose(NamedTuple):
 def read_labels(path: Path) -> dict[Whose, list[Segment]]:
     """List the labelled stretches, in the order of the files' names."""
     labels: dict[Whose, list[Segment]] = {}
+    spellings: dict[str, str] = {}
     for line, cells in _rows(path):
         try:
             if not cells["file"] or not cells["subject"]:
                 raise ValueError(f"its {'subject' if cells['file'] else 'file'} is empty")
             file = path.parent / cells["file"].replace("\\", "/")
-            whose = Whose(file, cells["subject"], cells["day"], cells["person"])
+            subject = spellings.setdefault(identity(cells["subject"]), cells["subject"])
+            whose = Whose(file, subject, cells["day"], cells["person"])
             labels.setdefault(whose, []).append(_segment(cells))
         except ValueError as error:
             raise LabelError(f"{path}, line {line}: {error}") from None
     if not labels:
         raise LabelError(f"{path} has no labels below its header")
     return dict(sorted(labels.items()))
+
+
+def identity(subject: str) -> str:
+    """Give one key to the ways of typing a name, or its bearer would be on both sides of a fold."""
+    return normalize("NFKC", subject).casefold().strip(". ").removeprefix("sub-")
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
@@ -106,7 +114,7 @@ def _segment(cells: dict[str, str]) -> Segment:
     for axis, rating in zip(AXES, ratings, strict=True):
         if abs(rating) > 1:
             raise ValueError(f"its {axis} is {rating:g}; rescale the ratings to lie from -1 to 1")
-    return Segment(start, end, cells["emotion"], *ratings)
+    return Segment(start, end, normalize("NFC", cells["emotion"]), *ratings)
 
 
 def _number(cells: dict[str, str], column: str, default: float) -> float:

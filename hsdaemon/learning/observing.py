@@ -29,6 +29,8 @@ from hsdrivers.stream import Chunk
 
 ARRAYS = "observed.npz"
 BLOCK_S = 10.0
+IS_NEW = "is_new"
+"""A column that is 1 while the seat has just begun, or has begun afresh after standing empty."""
 _XDF_DATE = re.compile(rb"<datetime>(\d{4}-\d\d-\d\d)")
 
 Look = Callable[[Person, Estimate], Mapping[str, float]]
@@ -59,7 +61,9 @@ class Observed(NamedTuple):
 
 def look_at_channels(person: Person, estimate: Estimate) -> dict[str, float]:
     """Give all that a lab's classifiers may read, as ``CHANNEL.NAME``, and the estimate's axes."""
-    return {axis: mean for axis, (mean, _) in estimate.axes.items()} | {
+    own = {axis: mean for axis, (mean, _) in estimate.axes.items()}
+    own[IS_NEW] = float(person.present_at == -math.inf)
+    return own | {
         f"{name}.{key}": value
         for name, channel in person.channels.items()
         for key, value in evidence_of(channel, estimate.t).items()

@@ -36,6 +36,8 @@ class Request(NamedTuple):
     classes: tuple[str, ...] = ()
     """Each ``CONDITION`` or ``CLASS=CONDITION,...``."""
     shuffle: bool = False
+    seed: int = 0
+    """Of the shuffle."""
     model: Path | None = None
     """A finished model, to be scored as it is."""
     window_s: float | None = None

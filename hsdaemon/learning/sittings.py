@@ -59,7 +59,7 @@ def labelled_by_table(
     placed = [replace(part, start=origin + part.start, end=origin + part.end) for part in segments]
     for _, stay in _stays(seen):
         day = whose.day or _day(whose.file, observed)
-        sitting = _line_up(whose.file, whose.subject, day, stay, placed)
+        sitting = _sitting(whose.file, whose.subject, day, stay, placed)
         if whose.file.suffix.lower() == ".npz":
             for axis, trace in read_traces(whose.file, stay.t).items():
                 sitting.ratings[axis] = np.where(sitting.stretch < 0, math.nan, trace)
@@ -74,11 +74,11 @@ def labelled_by_markers(observed: Observed, file: Path, notes: list[str]) -> Ite
     for person, seen in observed.people.items():
         segments = [_read_marker(file, *marked) for marked in seen.marked]
         for participant, stay in _stays(seen):
-            subject = (participant or ("" if named == "unnamed" else named)).removeprefix("sub-")
+            subject = participant or ("" if named == "unnamed" else named)
             if not subject and len(observed.people) > 1:
                 subject = f"{file}:{person}"
                 notes.append(f"{file} does not say who {person} is; it is taken for someone new")
-            yield _line_up(file, subject, _day(file, observed), stay, segments)
+            yield _sitting(file, subject, _day(file, observed), stay, segments)
 
 
 def _read_marker(file: Path, start: float, end: float | None, text: str) -> Segment:
@@ -122,17 +122,24 @@ def _stays(seen: Observation) -> Iterator[tuple[str | None, Observation]]:
             yield participant, seen._replace(t=seen.t[first:end], columns=columns)
 
 
-def _line_up(
+def _sitting(
     file: Path, subject: str, day: str, seen: Observation, segments: Sequence[Segment]
 ) -> Sitting:
-    """Give each tick to the stretch that began last, so that a trial outranks its block."""
+    return Sitting(file, subject, day, seen.t, seen.columns, seen.kinds, *line_up(seen.t, segments))
+
+
+def line_up(
+    t: Floats, segments: Sequence[Segment]
+) -> tuple[NDArray[np.intp], NDArray[np.object_], dict[str, Floats]]:
+    """Give each tick's stretch, condition and ratings.
+
+    Where stretches overlap, the one that began last wins, so that a trial outranks its block.
+    """
     ordered = sorted(segments, key=lambda part: (part.start, -part.end))
-    stretch = np.full(len(seen.t), -1)
+    stretch = np.full(len(t), -1)
     for place, part in enumerate(ordered):
-        stretch[slice(*seen.t.searchsorted([part.start, part.end], "right"))] = place
+        stretch[slice(*t.searchsorted([part.start, part.end], "right"))] = place
     ordered.append(Segment(0, 0, ""))  # At -1.
     condition = np.array([part.condition for part in ordered], object)[stretch]
     ratings = {axis: np.array([getattr(part, axis) for part in ordered])[stretch] for axis in AXES}
-    return Sitting(
-        file, subject, day, seen.t, seen.columns, seen.kinds, stretch, condition, ratings
-    )
+    return stretch, condition, ratings

@@ -11,7 +11,7 @@ from hsdaemon.analysis.workers import WorkerError, Workers
 from hsdaemon.config.file import Config
 from hsdaemon.config.trained import Trained
 from hsdaemon.errors import RecordingError
-from hsdaemon.learning.labels import LabelError, Segment, Whose, read_labels
+from hsdaemon.learning.labels import LabelError, Segment, Whose, identity, read_labels
 from hsdaemon.learning.observing import Look, look_at_channels, observe_or_skip, read_observed
 from hsdaemon.learning.request import LeaveOut
 from hsdaemon.learning.sittings import Sitting, labelled_by_markers, labelled_by_table
@@ -100,6 +100,7 @@ class Study:
         ]
 
     def _group(self, sittings: list[Sitting]) -> list[Sitting]:
+        sittings = [replace(sitting, subject=identity(sitting.subject)) for sitting in sittings]
         subjects = {sitting.subject for sitting in sittings}
         if self.leave_out is None:
             is_one_person = len(subjects) == 1 and "" not in subjects
@@ -112,8 +113,9 @@ class Study:
             hint = "their day (as ses-DAY in the name would), so each counts as a day"
             if len(subjects) > 1:
                 self.notes.append("with days left out, the scores do not hold for new people")
-        if unknown := {s.file for s, group in zip(sittings, groups, strict=True) if not group}:
-            self.notes.append(f"{len(unknown)} files do not say {hint}")
+        unknown = {s.file for s, group in zip(sittings, groups, strict=True) if not group}
+        if unknown and len(sittings) > 1:
+            self.notes.append(f"{len(unknown)} of the files do not say {hint}")
         return [
             replace(sitting, group=group.strip() or str(sitting.file))
             for sitting, group in zip(sittings, groups, strict=True)

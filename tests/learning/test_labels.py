@@ -33,6 +33,12 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
     assert math.isnan(segment.pleasure)
 
 
+def test_one_person_typed_in_several_ways_stays_one(tmp_path):
+    names = ("Zoë", "ZOE\u0308.", "sub-zoë", "Zoe")
+    labels = read(tmp_path, HEADER + "".join(f"{n}.xdf,{n},0,1,x\n" for n in names))
+    assert {whose.subject for whose in labels} == {"Zoë", "Zoe"}
+
+
 def test_no_times_mean_the_whole_file(tmp_path):
     ([segment],) = read(tmp_path, "file,subject,emotion\nclip.ogg,ann,anger").values()
     assert (segment.start, segment.end) == (0, math.inf)

@@ -34,6 +34,7 @@ def evaluate(
     shuffle: Annotated[
         bool, typer.Option("--shuffle", help="Shuffle the labels first, as a control.")
     ] = False,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Picks another shuffle.")] = 0,
     window_s: WindowS = None,
     change: Change = None,
     jobs: Jobs = 1,
@@ -51,6 +52,7 @@ def evaluate(
         leave_out=leave_out,
         model=model,
         shuffle=shuffle,
+        seed=seed,
         window_s=window_s,
         change=change,
         jobs=jobs,

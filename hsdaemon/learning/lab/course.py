@@ -41,14 +41,20 @@ class Standardised(NamedTuple):
     values: Floats
 
 
-def standardise(table: Floats, channel_of: Places) -> Standardised | None:
-    """Give the columns that are known and vary a spread of 1 about their median, if any are."""
+def standardise(table: Floats, weights: Floats, channel_of: Places) -> Standardised | None:
+    """Give the columns that are known and vary a spread of 1 about their mean, if any are.
+
+    The mean is weighted like the classes, so that an unknown input favours none of them.
+    """
     known = np.isfinite(table).sum(axis=0)
     most_known = np.array([known[channel_of == channel].max() for channel in channel_of])
     columns = np.flatnonzero(known >= np.maximum(LEAST_KNOWN * most_known, LEAST_ROWS))
     if not len(columns):
         return None
-    low, usual, high, values = bound(table[:, columns], TAIL_PCT)
+    low, _, high, values = bound(table[:, columns], TAIL_PCT)
+    is_known = np.isfinite(table[:, columns])
+    usual = weights @ (values * is_known) / (weights @ is_known)
+    values = np.where(is_known, values, usual)
     scale = values.std(axis=0)
     if not (varies := scale > 1e-9 * (1 + abs(usual))).any():
         return None
@@ -95,10 +101,12 @@ class Course:
     def sample(self, *without: int) -> tuple[Sample, Standardised] | None:
         """Give the other folds' rows, ready for a method."""
         is_seen = ~np.isin(self.folds, without)
-        if not is_seen.any() or not (ready := standardise(self.table[is_seen], self.channel_of)):
+        if not is_seen.any():
             return None
         rows, lessons = self.rows[is_seen], self.lessons
         shares, weights = lessons.shares(self.question, rows), lessons.weights(self.question, rows)
+        if not (ready := standardise(self.table[is_seen], weights, self.channel_of)):
+            return None
         return Sample(ready.values, shares, weights, self.folds[is_seen]), ready
 
     def _fit(self, *without: int) -> Classifier | None:

@@ -12,6 +12,7 @@ from hsdaemon.affect import AXES
 from hsdaemon.channels.evidence import RELATIVE, new_norms, relate
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.learning.labels import LabelError
+from hsdaemon.learning.observing import IS_NEW
 from hsdaemon.learning.sittings import Sitting
 from hsdaemon.models.lab import CLASS
 
@@ -64,9 +65,9 @@ class Lessons:
         shares: Floats = weights / weights.sum()
         return shares
 
-    def shuffled(self) -> Self:
+    def shuffled(self, seed: int) -> Self:
         """Deal the labels out among the stretches at random."""
-        random = np.random.default_rng(0)
+        random = np.random.default_rng(seed)
         truth = {}
         for question, answers in self.truth.items():
             labels = stretch_labels(question, answers, self.stretch)
@@ -89,14 +90,13 @@ def tabulate(
 ) -> Lessons:
     """Keep the seconds that have an answer. ``also`` names columns that must be there."""
     kinds = _kinds(sittings)
-    found = sorted({name for s in sittings for name in s.columns if name not in AXES}.union(also))
+    found = sorted({name for s in sittings for name in s.columns if "." in name}.union(also))
     is_kept = np.isfinite(list(truth.values())).any(axis=0)
     cuts = np.cumsum([len(sitting.t) for sitting in sittings])[:-1]
     table, filled = np.empty((is_kept.sum(), 2 * len(found))), 0
     for sitting, rows in zip(sittings, np.split(is_kept, cuts), strict=True):
-        # The person's running norms move with every second, labelled or not, as they do live.
         plain = _columns(sitting, found)
-        part = np.hstack((plain, relate(plain, new_norms(len(found)))))[rows]
+        part = np.hstack((plain, _relative(plain, sitting.columns[IS_NEW])))[rows]
         table[filled : filled + len(part)], filled = part, filled + len(part)
     groups = np.unique([sitting.group for sitting in sittings], return_inverse=True)[1]
     sitting_of = np.searchsorted(cuts, np.flatnonzero(is_kept), "right")
@@ -114,6 +114,12 @@ def tabulate(
         classes=classes,
         truth={question: answers[is_kept] for question, answers in truth.items()},
     )
+
+
+def _relative(plain: Floats, is_new: Floats) -> Floats:
+    """Move the person's norms with every second, labelled or not, and forget them as live."""
+    stays = np.split(plain, np.flatnonzero(np.diff(is_new) > 0) + 2)
+    return np.concatenate([relate(stay, new_norms(plain.shape[1])) for stay in stays])
 
 
 def _columns(sitting: Sitting, names: Sequence[str]) -> Floats:

@@ -44,10 +44,10 @@ def fisher_plot(school: School, question: str) -> Html:
     for number, name in enumerate(names):
         own, shape = places[truth == number], SHAPES[number % len(SHAPES)]
         shown = own[:: len(own) * len(names) // MOST_POINTS + 1].tolist()
-        colour = COLOURS[number % len(COLOURS)]
+        look = f"fill:{COLOURS[number % len(COLOURS)]};fill-opacity:0.65"
         outlines = "".join(f"M{x} {y}{shape}" for x, y in shown)
-        shapes.append(tag("path", tag("title", name), d=outlines, fill=colour, fill_opacity=0.6))
-        sign = tag("svg", tag("path", d=f"M6 6{shape}", fill=colour), width=12, height=12)
+        shapes.append(tag("path", tag("title", name), d=outlines, style=look))
+        sign = tag("svg", tag("path", d=f"M6 6{shape}", style=look), width=12, height=12)
         keys.append(tag("span", sign, name, class_="key"))
     frame = tag("rect", width=WIDTH, height=HEIGHT, fill="none", stroke="#8886")
     drawing = tag(

@@ -30,7 +30,7 @@ def run(study: Study, request: Request) -> list[str]:
     sittings = study.observe()
     target, lessons = pose(sittings, request, given, str(study.leave_out), study.notes)
     if request.shuffle:
-        lessons = lessons.shuffled()
+        lessons = lessons.shuffled(request.seed)
     school = School(lessons, methods)
     if given:
         _check_channels(given, lessons)
@@ -46,7 +46,7 @@ def run(study: Study, request: Request) -> list[str]:
         model = LabModel(
             target=target.value, classes=lessons.classes, kinds=kinds, classifiers=classifiers
         )
-    is_joined = str(request.config.fusion.method) == "features"
+    is_joined = request.config.fusion.method == "features"
     findings = Findings(
         model=model,
         is_given=bool(given),
