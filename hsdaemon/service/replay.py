@@ -11,9 +11,10 @@ from pathlib import Path
 from threading import Event
 
 from hsdaemon.config.file import Config
-from hsdaemon.engine.inputs import Tick
+from hsdaemon.engine.inputs import Route, Tick
 from hsdaemon.engine.warm_up import warm_up
 from hsdaemon.errors import RecordingError
+from hsdaemon.perceivers.meaning import interpreted
 from hsdaemon.recording.journal import Opened, Replayed, Snapshot, read_journal
 from hsdaemon.recording.manifest import is_same_engine
 from hsdaemon.recording.playback import LONGEST_HOLE_S, TAIL_S, Playback
@@ -54,12 +55,13 @@ def run_replay(
             playback = stack.enter_context(Playback(path, config, partial(_leave_on, stop)))
             items, notes = _played(path, playback), playback.notes
         daemon = Daemon(config, stack.enter_context(Publisher(config.zmq.publish, config.zmq.keys)))
+        inputs = items if manifest else interpreted(daemon.engine, items)
         for note in notes:
             log.warning("%s", note)
         warm_up()
         log.info("replaying %s at %s", path, config.zmq.publish)
         known = len(notes)
-        _Replay(daemon, bool(manifest and is_same_engine(manifest))).run(items, speed, stop)
+        _Replay(daemon, bool(manifest and is_same_engine(manifest))).run(inputs, speed, stop)
         for note in notes[known:]:
             log.warning("%s", note)
 
@@ -84,7 +86,7 @@ class _Replay:
         self.daemon, self.is_same_engine = daemon, is_same_engine
         self.streams: dict[str, StreamHealth] = {}
 
-    def run(self, items: Iterable[Replayed], speed: float, stop: Event) -> None:
+    def run(self, items: Iterable[Replayed | Route], speed: float, stop: Event) -> None:
         due, last_t = local_clock() + JOINING_S, math.inf
         for item in items:
             if isinstance(item, Tick):
@@ -97,7 +99,7 @@ class _Replay:
             self._feed(item)
         log.info("the recording has ended")
 
-    def _feed(self, item: Replayed) -> None:
+    def _feed(self, item: Replayed | Route) -> None:
         daemon = self.daemon
         match item:
             case Snapshot():

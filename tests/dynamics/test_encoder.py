@@ -105,3 +105,12 @@ def test_a_live_run_replays_to_the_same_trends_without_the_encoder(models, tmp_p
     assert [(m["trend"], m["why"]) for m in replayed] == [published[m["t"]] for m in replayed]
     assert len({m["trend"]["arousal"] for m in replayed if m["trend"]}) > 1
     assert hsdaemon("verify", path).returncode == 0
+
+
+def test_another_program_s_file_is_replayed_with_the_encoder(models, tmp_path):
+    with (
+        Daemon(tmp_path, LASCA, "--replay", skin_file(tmp_path), "--speed", 10) as daemon,
+        daemon.listen("emotion/") as listener,
+    ):
+        message = listener.first(lambda message: message["t"] >= 1022.5)
+    assert message["trend"]["arousal"] > 0.55
