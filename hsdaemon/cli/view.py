@@ -84,7 +84,7 @@ def _axis(estimate: Estimate, axis: str) -> Text:
 def _trend(estimate: Estimate, axis: str) -> str:
     """Give the likelier direction and its probability, unless it is much like a toss-up."""
     rise = (estimate.trend or {}).get(axis, 0.5)
-    likelier = max(rise, 1 - rise)
+    likelier = min(max(rise, 1 - rise), 0.99)  # Rounding must not make it certain.
     return f" {'↑' if rise > 0.5 else '↓'}{likelier:.0%}" if likelier >= CLEAR_TREND else ""
 
 

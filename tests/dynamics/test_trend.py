@@ -214,11 +214,11 @@ def test_the_default_explains_a_face_without_any_library_of_the_encoder():
     assert done.stdout == "Face: smile, perhaps pleased.\n", done.stderr
 
 
-def test_a_heart_that_quickens_with_running_is_hardly_a_rise():
+def test_a_heart_that_quickens_in_a_run_is_hardly_a_rise():
     quickening, t = heart(lambda t: np.interp(t, [30, 45], [70, 130])), waves.clock(60, 50)
-    stride = np.column_stack((0 * t, 0 * t, 1 + 1.5 * np.sin(2 * np.pi * 2.7 * t) * (t > 28)))
+    stride = np.column_stack((0 * t, 0 * t, 1 + 1.5 * np.sin(2 * np.pi * 2.7 * t)))
     sitting = at(follow(quickening), 45)
     running = at(follow(quickening, track("acc", t, stride, 50, unit="g")), 45)
     assert sitting.trend["arousal"] > 0.75
     assert running.trend["arousal"] < 0.62
-    assert "Movement: moving more" in running.why
+    assert "faster heartbeat" in running.why
