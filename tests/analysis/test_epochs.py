@@ -1,5 +1,4 @@
 import math
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -7,12 +6,11 @@ import pytest
 from hsdaemon.analysis.analyze import analyze
 from hsdaemon.analysis.conditions import find_spans
 from hsdaemon.config.file import Config
-from hsdaemon.engine.inputs import Seat
-from hsdaemon.recording import xdf
 from hsdaemon.recording.markers import Marker, MarkerLine
 from tests.support import waves
 from tests.support.daemon import hsdaemon
 from tests.support.files import table
+from tests.support.seats import hand_over
 from tests.support.xdf import Recorded, write_xdf
 
 T, SLOW = waves.clock(160, 250), waves.clock(160, 10)
@@ -119,15 +117,7 @@ def test_a_marker_lasts_until_its_end_or_else_the_next():
 
 
 def test_a_new_participant_gets_rows_of_their_own_and_a_fresh_engine(tmp_path, monkeypatch):
-    open_xdf = xdf.open_xdf
-
-    @contextmanager
-    def seated(path, config):
-        with open_xdf(path, config) as recording:
-            recording.seats = [(-math.inf, Seat("p1", "ann")), (83.0, Seat("p1", "bo"))]
-            yield recording
-
-    monkeypatch.setattr(xdf, "open_xdf", seated)
+    hand_over(monkeypatch, 83.0)
     path = write_xdf(tmp_path / "a.xdf", ECG, markers(talk=70))
     rows = analyze(path, tmp_path / "out", Config(), with_report=False).epochs
     assert [(row["participant"], row["start"], row["end"]) for row in rows] == [

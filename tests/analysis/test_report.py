@@ -1,7 +1,6 @@
 import json
 import math
 import tracemalloc
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -12,12 +11,11 @@ from hsdaemon.analysis.report.courses import Courses
 from hsdaemon.analysis.report.variability import variability
 from hsdaemon.analysis.report.writing import write_report
 from hsdaemon.config.file import Config, load_config
-from hsdaemon.engine.inputs import Seat
-from hsdaemon.recording import xdf
 from tests.support import waves
 from tests.support.browser import chromium
 from tests.support.daemon import lsl_source
 from tests.support.files import table
+from tests.support.seats import hand_over
 from tests.support.video import calm_head, scene, smiling_head, use_models, write_video
 from tests.support.xdf import Recorded, write_xdf
 
@@ -140,15 +138,7 @@ def test_seats_with_sensors_and_speech(browser, tmp_path):
 
 
 def test_two_participants_in_one_seat_are_kept_apart(browser, tmp_path, monkeypatch):
-    open_xdf = xdf.open_xdf
-
-    @contextmanager
-    def seated(path, config):
-        with open_xdf(path, config) as recording:
-            recording.seats = [(-math.inf, Seat("p1", "ann")), (160.0, Seat("p1", "bo"))]
-            yield recording
-
-    monkeypatch.setattr(xdf, "open_xdf", seated)
+    hand_over(monkeypatch, 160.0)
     page = opened(browser, write_xdf(tmp_path / "a.xdf", ECG))
     rows = table_under(page, "Heart-rate variability")
     means = {name: figure(row["Mean interval (ms)"]) for name, row in rows.items()}

@@ -143,6 +143,9 @@ def flags(title: str, x: Axis, moments: Iterable[tuple[float, str]], most: int =
         groups[-1][1].append(f"{clock(max(at - x.low, 0))} {text}")
     if not groups:
         return Html()
+    if groups[1:] and groups[-2][0] > 1 - 2 / most:  # Too near the end for two labels.
+        _, last = groups.pop()
+        groups[-1][1].extend(last)
     places = [place for place, _ in groups]
     boxes = [(left, right, "") for left, right in pairwise([*places, 1.0])]
     if places[-1] > 1 - 1 / most:  # The last label has room only to its left.
