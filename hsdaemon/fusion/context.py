@@ -41,7 +41,7 @@ _BY_EXERTION = {"heart": 0.95, "rsp": 0.95, "emg": 0.9, "posture": 0.9, "eda": 0
 CONFOUNDS = (
     Confound("exertion", 0, 1, _BY_EXERTION | {"temp": 0.8}, is_bias=True),
     # Seldom from emotion alone, so exercise is likely even if no accelerometer says so.
-    Confound("heart_rate_bpm", 115, 145, {"heart": 0.9}, is_bias=False),
+    Confound("heart_rate_bpm", 110, 135, {"heart": 0.95}, is_bias=False),
     Confound("talk", 0, 0.6, {"rsp": 0.9}, is_bias=True),
     Confound("speaking", 0, 0.6, {"cheek": 0.9, "eeg": 0.5}, is_bias=True),
     Confound("speaking", 0, 0.6, {"face": 0.4}, is_bias=False),

@@ -16,10 +16,10 @@ IGNORANCE = 1 / 3
 def spread_of(variance: float, disagreement: float, count: float, best_trust: float) -> float:
     """Give the spread of the mean of ``count`` opinions, which have ``variance`` on average.
 
-    As far as even the best of them is not trusted, nothing is known.
+    It nears ignorance as even the best of them loses trust: slowly at first, as errors do.
     """
     variance = variance * (SHARED + (1 - SHARED) / count) + disagreement
-    return math.sqrt(variance + (1 - best_trust) * max(IGNORANCE - variance, 0.0))
+    return math.sqrt(variance + (1 - best_trust) ** 2 * max(IGNORANCE - variance, 0.0))
 
 
 class Attendance(Stateful):

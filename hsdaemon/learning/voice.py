@@ -29,8 +29,8 @@ UNRATED_WEIGHT = 0.05
 """Of a piece whose axes are only the mean ratings of its emotion, against a rated one."""
 STRETCH = (1.2, 1.35, 1.22)
 """Undoes the ridge's shrinkage of the axes."""
-SDS = (0.29, 0.4, 0.29)
-"""The axes' errors on unseen speakers, widened by a third because acted speech flatters."""
+SDS = (0.24, 0.3, 0.23)
+"""The spreads whose 90 % intervals hold nine in ten ratings of unseen speakers."""
 UNRATED_EMOTIONS = {
     "disgust": (0.0, -0.5, 0.2),
     "fear": (0.4, -0.5, -0.4),

@@ -39,7 +39,7 @@ def test_one_sound_channel_keeps_its_spread_and_a_second_narrows_it_only_a_littl
 
 @pytest.mark.parametrize("doubt", [{"quality": 0.3}, {"age_s": 5.0}])
 def test_a_poor_or_old_channel_alone_gives_a_wide_spread(doubt):
-    assert mix([vote("a", 0.2, **doubt)]).axes["arousal"][1] > 0.5
+    assert mix([vote("a", 0.2, **doubt)]).axes["arousal"][1] > 0.44
 
 
 @pytest.mark.parametrize("rate_hz", [1, 50])
