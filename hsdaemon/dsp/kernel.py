@@ -8,6 +8,8 @@ from zlib import crc32
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -23,13 +25,24 @@ _DIGEST = crc32(b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.py
 _CACHE = Path(os.environ.get("NUMBA_CACHE_DIR", _FOLDER / "__pycache__"), f"{_DIGEST:08x}")
 
 
+class _LeanCache(FunctionCache):
+    """Numba readies its whole compiler, and SciPy's BLAS, to load code that needs neither."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function) -> Function:
     """Compile ``function`` on first use and keep the result on disk.
 
     It holds the GIL: these loops take microseconds, less than handing the lock over would.
     """
     numba.config.CACHE_DIR = str(_CACHE)  # type: ignore[attr-defined]
-    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    compiled: Any = numba.njit(error_model="numpy")(function)
+    compiled._cache = _LeanCache(function)
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:

@@ -60,27 +60,30 @@ def band_powers(times: Floats, values: Floats, span_s: float, edges_hz: Floats) 
     ``times`` run from 0 to ``span_s``. A line is not removed, only the mean.
     """
     step_hz = 0.5 / span_s
-    sums = np.zeros(int(edges_hz[-1] / step_hz + 0.5), np.complex128)
     total = count = taper_squares = 0.0
     for value in values:
         if not math.isnan(value):
             total, count = total + value, count + 1
+    # Each sample's term turns by its own angle from one spectral line to the next.
+    terms, turns = np.zeros(len(values), np.complex128), np.zeros(len(values), np.complex128)
     for at in range(len(values)):
         if not math.isnan(values[at]):
-            taper = math.sin(math.pi * times[at] / span_s) ** 2
-            taper_squares += taper * taper
             angle = math.pi * step_hz * times[at]
             half_turn = complex(math.cos(angle), math.sin(angle))
-            turn, term = half_turn * half_turn, half_turn * taper * (values[at] - total / count)
-            for line in range(len(sums)):
-                sums[line] += term
-                term *= turn
+            turns[at] = half_turn * half_turn
+            taper = turns[at].imag ** 2
+            taper_squares += taper * taper
+            terms[at] = half_turn * taper * (values[at] - total / count)
     powers = np.zeros(len(edges_hz) - 1)
     scale = 2 * step_hz * span_s / (len(values) * taper_squares)
-    for line in range(len(sums)):
+    for line in range(int(edges_hz[-1] / step_hz + 0.5)):
+        height = 0j
+        for at in range(len(terms)):
+            height += terms[at]
+            terms[at] *= turns[at]
         for band in range(len(powers)):
             if edges_hz[band] <= (line + 0.5) * step_hz < edges_hz[band + 1]:
-                powers[band] += scale * (sums[line].real ** 2 + sums[line].imag ** 2)
+                powers[band] += scale * (height.real**2 + height.imag**2)
     return powers
 
 
