@@ -56,6 +56,8 @@ class Lsl(Driver):
 
     def delivers(self, stream: Stream) -> bool:
         """Tell whether a stream matches the settings."""
+        if stream.is_output and not (self.stream or self.source_id):
+            return False
         wanted = self.stream, self.type, self.source_id, self.host
         found = stream.name, stream.type, stream.source_id, stream.host
         return all(want in (None, have) for want, have in zip(wanted, found, strict=True))

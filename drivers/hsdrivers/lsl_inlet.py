@@ -63,10 +63,9 @@ def visible_streams() -> list[pylsl.StreamInfo]:
 
 
 def survey() -> list[Stream]:
-    """Describe the streams on the network, searching once if no source is searching already."""
-    if _search.resolver:
-        return [stream for _, stream in listing().values()]
-    return [describe(info) for info in pylsl.resolve_streams(SETTLING_S)]
+    """Describe others' streams on the network, searching once if no source is searching."""
+    found = visible_streams() if _search.resolver else pylsl.resolve_streams(SETTLING_S)
+    return [stream for stream in map(describe, found) if not stream.is_output]
 
 
 def describe(info: pylsl.StreamInfo) -> Stream:

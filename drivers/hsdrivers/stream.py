@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 MAX_COLUMNS = 4096
 MAX_RATE_HZ = 400_000
+OUTPUT_ID = "hsdaemon-output"
 FRAME_COLUMNS = 16
 """An LSL stream of type Video with no more numbers than this tells of frames, and holds none."""
 
@@ -50,6 +51,11 @@ class Stream:
         """Tell this stream from the others of its source, the same after a restart."""
         # OpenSignals gives the device's address as the type.
         return f"{self.name}/{'' if _ADDRESS.fullmatch(self.type) else self.type}"
+
+    @property
+    def is_output(self) -> bool:
+        """Tell whether a daemon publishes it, so that reading it unasked could close a loop."""
+        return self.source_id.startswith(OUTPUT_ID)
 
     @property
     def holds_markers(self) -> bool:

@@ -15,7 +15,7 @@ from hsdaemon.channels.base import Features
 
 ESTIMATE_COLUMNS = (
     *("t", "person", "state", *AXES, *(f"{axis}_sd" for axis in AXES)),
-    *("emotion", "arousal_rise", "pleasure_rise", "why"),
+    *("emotion", "arousal_rise", "pleasure_rise", "why", "rules", "prior"),
 )
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?([eE][+-]?\d+)?")
@@ -61,8 +61,9 @@ class Tables:
             else:
                 means, sds = means + ",", sds + ","
         emotion, trend = likeliest(emotions) or "", _trend_cells(estimate)
+        cause = _cause_cells(estimate) if estimate.extras else ","
         own = _class_cells(estimate, self.classes) if self.classes else ""
-        self.estimates.write(f"{start},{state!s}{means}{sds},{emotion},{trend}{own}\n")
+        self.estimates.write(f"{start},{state!s}{means}{sds},{emotion},{trend},{cause}{own}\n")
         row = self.rows.get(person)
         if row is None or row[0] != features:
             row = self.rows[person] = features, self._feature_cells(person, features)
@@ -95,6 +96,12 @@ def _trend_cells(estimate: Estimate) -> str:
     arousal = f"{trend['arousal']:.3f}" if "arousal" in trend else ""
     pleasure = f"{trend['pleasure']:.3f}" if "pleasure" in trend else ""
     return f"{arousal},{pleasure},{_quoted(estimate.why) if estimate.why else ''}"
+
+
+def _cause_cells(estimate: Estimate) -> str:
+    rules = (estimate.extras.get("rules") or {}).items()
+    fired = "; ".join(f"{name} ({strength:.2f})" for name, strength in rules)
+    return ",".join(text and _quoted(text) for text in (fired, estimate.extras.get("prior") or ""))
 
 
 def _class_cells(estimate: Estimate, names: Sequence[str]) -> str:

@@ -7,9 +7,9 @@ from hsdaemon.channels.base import NOTHING, STEP_HZ, Features, Measurement
 from hsdaemon.channels.sampled import SampledChannel
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.dsp.statistics import describe
+from hsdaemon.signals import ZEROS
 
 COLDEST_C, WARMEST_C = 20.0, 42.0
-_ZERO_C = {"F": 32.0, "K": 273.15}
 
 
 class Temperature(SampledChannel):
@@ -21,7 +21,7 @@ class Temperature(SampledChannel):
 
     def extract(self, cells: Floats, events: list[Event]) -> None:
         """Keep the reading in degrees Celsius."""
-        level_c = (cells.item(0) - _ZERO_C.get(self.signal.unit, 0.0)) * self.scale
+        level_c = (cells.item(0) - ZEROS.get(self.signal.unit, 0.0)) * self.scale
         is_skin = COLDEST_C < level_c < WARMEST_C
         self.trace.push(level_c if is_skin else math.nan)
         self.problem = "" if is_skin else "reads no skin's temperature; check its contact and unit"
