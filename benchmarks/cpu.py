@@ -48,7 +48,9 @@ def neurokit_s(window):
 def analyze_s(path, rate_hz):
     """Give the whole process's CPU, start-up included."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    done = hsdaemon("analyze", path, "--out", path.parent, "--rate", rate_hz, "--no-report")
+    done = hsdaemon(
+        "analyze", path, "--out", path.parent, "--rate", rate_hz, "--no-report", "--again"
+    )
     done.check_returncode()
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 

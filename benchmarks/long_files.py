@@ -54,7 +54,7 @@ def measure(folder, suffix, hours):
     # A child inherits its parent's peak memory, so the file is written by another process.
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         pool.submit(write, path, hours).result()
-    command = [sys.executable, "-m", "hsdaemon", "analyze", path, "--out", folder]
+    command = [sys.executable, "-m", "hsdaemon", "analyze", path, "--out", folder, "--again"]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         _, status, usage = os.wait4(process.pid, 0)
         if status:

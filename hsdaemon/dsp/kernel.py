@@ -9,7 +9,7 @@ from zlib import crc32
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -31,7 +31,7 @@ class _LeanCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
 
 def kernel(function: Function) -> Function:
@@ -41,7 +41,7 @@ def kernel(function: Function) -> Function:
     """
     numba.config.CACHE_DIR = str(_CACHE)  # type: ignore[attr-defined]
     compiled: Any = numba.njit(error_model="numpy")(function)
-    compiled._cache = _LeanCache(function)
+    compiled._cache = _LeanCache(function)  # type: ignore[no-untyped-call]
     return cast(Function, compiled)
 
 
