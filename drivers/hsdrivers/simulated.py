@@ -28,7 +28,7 @@ MARKERS = Stream("Simulated", "Markers", 0, (Column("phase"),), "string")
 
 @dataclass(frozen=True)
 class Simulated(Driver):
-    """ECG, skin conductance, breathing and brow EMG from NeuroKit2's simulators."""
+    """Skin conductance, and ECG, breathing and brow EMG from NeuroKit2's simulators."""
 
     seed: int = 0
     lead_s: float = 60.0
@@ -70,8 +70,9 @@ def simulate_cycle(seed: int) -> NDArray[np.float64]:
     ecg = nk.ecg_simulate(90, heart_rate=64 + 3 * (seed % 3), heart_rate_std=2, **common)
     breath = nk.rsp_simulate(90, respiratory_rate=13, method="sinusoidal", **common)
     muscle = nk.emg_simulate(20, burst_number=4, burst_duration=2.0, noise=0.1, **common)
-    response = nk.eda_simulate(20, scr_number=1, drift=0, noise=0, **common)
-    response = (response - response[0]) * np.linspace(1, 0, len(response))
+    # NeuroKit2's response peaks in a quarter of a second, quicker than any gland.
+    after_s = t[: 20 * RATE_HZ]
+    response = 2.2 * (np.exp(-after_s / 2.5) - np.exp(-after_s / 0.7))
 
     sweat = np.zeros(len(t))
     for second in range(3, CYCLE_S - 20, 4):
