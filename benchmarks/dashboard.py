@@ -61,14 +61,16 @@ def measure(people, folder):
 
 
 def main():
+    rows = []
+    for people in PEOPLE:
+        with tempfile.TemporaryDirectory() as folder:
+            rows.append(measure(people, Path(folder)))
     print(
         "\n| People | `web`'s share of a core: no page, one page | The daemon's | `web`'s memory "
         "| Later than ZeroMQ: median, 99th percentile |\n|---|---|---|---|---|"
     )
-    for people in PEOPLE:
-        with tempfile.TemporaryDirectory() as folder:
-            row = measure(people, Path(folder))
-        print(f"| {' | '.join(row)} |", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(row)} |")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 import zipfile
 from contextlib import suppress
@@ -14,6 +15,7 @@ from hsdaemon.wire import DEFAULT_ADDRESS
 from hsdrivers.simulated import RATE_HZ, simulate_cycle
 from tests.support.daemon import COMMAND, Listener, running
 from tests.support.engine import run_engine, track
+from tests.support.web import fetch, token_of
 
 ROOT = Path(__file__).parents[1]
 
@@ -62,7 +64,10 @@ def test_the_demo_runs_from_a_wheel_and_watch_shows_it(tmp_path):
     ):
         messages = listener.until(lambda message: message["state"] == "ok", 150)
         assert len(messages) < 50
-        assert b"Simulated" in read_until(screen, "p1", "p2", "arousal", "±")
+        shown = read_until(screen, "p1", "p2", "arousal", "±")
+        assert b"Simulated" in shown
+        dashboard = re.search(rb"Dashboard: (\S+)", shown)[1].decode()
+        assert "main.js" in fetch(dashboard, f"/?token={token_of(dashboard)}").text
         with running([*COMMAND, "watch"], stdout=other, env=environment):
             assert b"Traceback" not in read_until(other_screen, "p2", "±")
         demo.terminate()

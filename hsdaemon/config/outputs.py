@@ -5,8 +5,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, model_validator
 
+from hsdaemon.config.paths import AnchoredPath
 from hsdaemon.config.section import Name, Section
-from hsdaemon.config.web import LOOPBACK, Address, File, Port, Server
+from hsdaemon.config.web import LOOPBACK, Address, Port, Server
 
 
 def _origin(written: str) -> str:
@@ -40,7 +41,7 @@ class WebSocketOutput(Server):
     """The published messages as JSON."""
 
     port: Port = 5581
-    token_file: File
+    token_file: AnchoredPath
     origins: tuple[Annotated[str, AfterValidator(_origin)], ...] = ()
     """The sites whose pages may connect; "null" is a page opened as a file."""
 

@@ -1,22 +1,15 @@
 """``[web]``, and what every table that opens a web server has."""
 
-import os
 from ipaddress import IPv4Address
-from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
+from pydantic import BeforeValidator, Field
 
+from hsdaemon.config.paths import AnchoredPath
 from hsdaemon.config.section import Section
 
 LOOPBACK = IPv4Address("127.0.0.1")
 DASHBOARD_PORT = 5580
-
-
-def _anchor(path: Path, info: ValidationInfo) -> Path:
-    if not str(path).isprintable():
-        raise ValueError(f"{str(path)!r} is no file; put backslashes in single quotes")
-    return Path(info.context or "", os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
 def _address(written: object) -> IPv4Address:
@@ -26,7 +19,6 @@ def _address(written: object) -> IPv4Address:
         raise ValueError(f"{written!r} should be an IPv4 address, such as {LOOPBACK}") from None
 
 
-File = Annotated[Path, AfterValidator(_anchor)]
 Address = Annotated[IPv4Address, BeforeValidator(_address)]
 Port = Annotated[int, Field(ge=1, le=65535, strict=True)]
 
@@ -40,9 +32,9 @@ class Server(Section):
     """0 takes any that is free."""
     names: tuple[str, ...] = ()
     """Further names by which browsers reach this machine."""
-    token_file: File | None = None
+    token_file: AnchoredPath | None = None
     """Keeps the token from one start to the next. It is made if it is absent."""
-    certificate: File | None = None
+    certificate: AnchoredPath | None = None
     """A PEM file with the private key and the certificate, for HTTPS."""
 
 

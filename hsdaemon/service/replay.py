@@ -22,6 +22,7 @@ from hsdaemon.recording.xdf import open_indexed
 from hsdaemon.recording.xdf_headers import read_manifest
 from hsdaemon.service.daemon import Daemon
 from hsdaemon.service.health import SourceHealth, StreamHealth
+from hsdaemon.service.outputs.start import serve_outputs
 from hsdaemon.service.publisher import Publisher
 from hsdrivers.clock import local_clock
 from hsdrivers.stream import Chunk
@@ -56,6 +57,7 @@ def run_replay(
             items, notes = _played(path, playback), playback.notes
         daemon = Daemon(config, stack.enter_context(Publisher(config.zmq.publish, config.zmq.keys)))
         inputs = items if manifest else interpreted(daemon.engine, items)
+        stack.enter_context(serve_outputs(config, is_live=False))
         for note in notes:
             log.warning("%s", note)
         warm_up()

@@ -12,7 +12,7 @@ SPAN_S = 300.0
 EVERY_S = 1.0
 MOST_MESSAGES = 50_000
 _OF_ESTIMATES = ("topic", "run", "person", "participant", "t", "state", "sd", *AXES)
-_EVENTS = ("marker", "label", "change")
+_EVENTS = ("marker", "label", "change", "calibration")
 
 
 class Past:

@@ -22,8 +22,10 @@ from websockets.sync.client import connect
 
 from hsdaemon.config.file import load_config
 from hsdaemon.errors import ConfigError
+from tests.support import waves
 from tests.support.daemon import Daemon, free_port, hsdaemon, lsl_source, running
 from tests.support.web import fetch, json_until, socket_address
+from tests.support.xdf import Recorded, write_xdf
 
 ROOT = Path(__file__).parents[2]
 PEOPLE = "".join(f'[[source]]\ndriver = "simulated"\nperson = "{p}"\n' for p in ("p1", "p2"))
@@ -212,6 +214,19 @@ def test_the_javascript_example_prints_estimates(lab):
     assert first_match(command, r"p1 arousal -?0\.\d\d\n")
 
 
+def test_a_replay_feeds_the_outputs_of_a_daemon_with_keys(tmp_path):
+    t, port = waves.clock(120, 130), free_port()
+    heart = Recorded("ECG", "ECG", 130, 9e6 + t, waves.ecg(t, waves.beat_times(120)))
+    assert hsdaemon("keys", tmp_path / "keys").returncode == 0
+    outputs = f'[outputs.lsl]\nname = "again"\n[outputs.metrics]\nport = {port}'
+    daemon = Daemon(tmp_path, outputs, "--replay", write_xdf(tmp_path / "heart.xdf", heart))
+    daemon.config.write_text(f'{daemon.config.read_text()}keys = "keys"\n')
+    with daemon:
+        eventually(lambda: health(f"http://127.0.0.1:{port}") == (200, "ok"))
+        _, stamp = inlet_of("again.p1.estimates").pull_sample(30)
+    assert stamp == pytest.approx(pylsl.local_clock(), abs=30)
+
+
 def test_health_follows_the_daemon_and_the_outputs_live_and_die_with_it(tmp_path):
     port = free_port()
     address = f"http://127.0.0.1:{port}"
@@ -259,3 +274,8 @@ def test_a_mistake_is_named(tmp_path, text, message):
     (tmp_path / "lab.toml").write_text(text)
     with pytest.raises(ConfigError, match=message):
         load_config(tmp_path / "lab.toml")
+
+
+def test_the_client_page_shows_the_example_that_is_run():
+    shown = re.search(r"```python\n(.*?)```", (ROOT / "docs/clients.md").read_text(), re.S)[1]
+    assert shown in (ROOT / "examples/game_loop.py").read_text()

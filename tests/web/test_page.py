@@ -22,6 +22,9 @@ const light = name => getComputedStyle(document.body).getPropertyValue(name).mat
   .reduce((sum, level, at) => sum + level * [0.2126, 0.7152, 0.0722][at], 0.05);
 return arguments[0].map(name => Math.exp(Math.abs(Math.log(light(name) / light("--card")))));
 """
+OVERFLOWING = """
+return [...document.querySelectorAll(".axis > *, button")].some(e => e.scrollWidth > e.clientWidth);
+"""
 
 
 class Room:
@@ -132,6 +135,7 @@ def test_a_crowd_gets_the_overview_and_the_daemon_is_spared_the_traces(page, roo
     room.people = 12
     page.until(lambda: page.texts(".person h2") == [f"p{number}" for number in range(1, 13)])
     page.until(lambda: not is_traced())
+    assert not page.browser.execute_script(OVERFLOWING)
     page.press("#details")
     page.until(is_traced)
 
@@ -143,6 +147,7 @@ def test_it_fits_a_tablet_with_buttons_for_fingers_and_strong_contrast(page):
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
         assert run("return document.documentElement.scrollWidth") <= width
+        page.until(lambda: not run(OVERFLOWING))
         heights = "return [...document.querySelectorAll('button')].map(b => b.offsetHeight)"
         assert min(filter(None, run(heights))) >= 44
         inks = ("ink", "faint", "arousal", "pleasure", "stance", "good", "bad")

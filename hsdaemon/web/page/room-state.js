@@ -5,7 +5,7 @@ import { clock } from "./clock.js";
 
 const STATUS_STALE_S = 3;
 const NOBODY = ["room", "group"];
-const MOMENTS = ["marker", "label", "change"];
+const MOMENTS = ["marker", "label", "change", "calibration"];
 
 export class RoomState {
   people = new Map();

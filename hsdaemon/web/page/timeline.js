@@ -5,7 +5,7 @@ import { TIMELINE_S } from "./person-state.js";
 import { AXES } from "./words.js";
 
 const LONGEST_LABEL = 24;
-const SIGNS = { marker: "", label: "said: ", change: "→ " };
+const SIGNS = { marker: "", label: "said: ", change: "→ ", calibration: "calibration " };
 
 export function drawTimeline(canvas, person, roomMoments, holeS) {
   const { pen, width, height, theme } = begin(canvas);
