@@ -22,6 +22,8 @@ from websockets.sync.client import connect
 
 from hsdaemon.config.file import load_config
 from hsdaemon.errors import ConfigError
+from hsdrivers.lsl import Lsl
+from hsdrivers.lsl_inlet import describe
 from tests.support import waves
 from tests.support.daemon import Daemon, free_port, hsdaemon, lsl_source, running
 from tests.support.web import fetch, json_until, socket_address
@@ -111,6 +113,7 @@ def test_a_mark_reaches_lsl_and_osc_and_does_not_come_back(lab):
     while (pulled := inlet.pull_sample(30))[0][2] != TEXT:
         pass
     assert (pulled[0][0], pulled[1]) == ("marker", pytest.approx(t, abs=1e-6))
+    assert not Lsl(type="Markers").delivers(describe(inlet.info(30)))
 
 
 def osc_until(receiver, ending, *, fresh=False):
@@ -161,7 +164,7 @@ def test_the_websocket_refuses_strangers_and_mistaken_topics(lab):
 
 def test_metrics_tell_of_the_machinery_and_name_nobody(lab):
     with lab.daemon.control() as control:
-        control.start_recording(participant="Ada")
+        warnings = control.start_recording(participant="Ada").warnings
         text = eventually(
             lambda: "hsdaemon_recording 1" in (t := fetch(lab.metrics, "/metrics").text) and t
         )
@@ -177,6 +180,7 @@ def test_metrics_tell_of_the_machinery_and_name_nobody(lab):
     assert samples["hsdaemon_estimates_total", "p1", "ok"] > 0
     assert samples["hsdaemon_channel_quality_ratio", "ecg", "p1"] > 0.8
     assert "Ada" not in text and "arousal" not in text
+    assert not [warning for warning in warnings if "hsdaemon.p1" in warning]
     page = (ROOT / "docs/outputs.md").read_text()
     assert all(f"`{name.removeprefix('hsdaemon_')}`" in page for name, *_ in samples)
     assert fetch(lab.metrics, "/metrics", Host="other.example").status == 403
@@ -217,7 +221,7 @@ def test_the_javascript_example_prints_estimates(lab):
 def test_a_replay_feeds_the_outputs_of_a_daemon_with_keys(tmp_path):
     t, port = waves.clock(120, 130), free_port()
     heart = Recorded("ECG", "ECG", 130, 9e6 + t, waves.ecg(t, waves.beat_times(120)))
-    assert hsdaemon("keys", tmp_path / "keys").returncode == 0
+    assert hsdaemon("keys", "--folder", tmp_path / "keys").returncode == 0
     outputs = f'[outputs.lsl]\nname = "again"\n[outputs.metrics]\nport = {port}'
     daemon = Daemon(tmp_path, outputs, "--replay", write_xdf(tmp_path / "heart.xdf", heart))
     daemon.config.write_text(f'{daemon.config.read_text()}keys = "keys"\n')

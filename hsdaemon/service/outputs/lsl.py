@@ -11,9 +11,8 @@ import pylsl
 from hsdaemon.affect import AXES, EMOTIONS, State
 from hsdaemon.config.outputs import LslOutput
 from hsdaemon.service.stream_info import stream_info
-from hsdrivers.stream import Column, Stream
+from hsdrivers.stream import OUTPUT_ID, Column, Stream
 
-SOURCE_ID = "hsdaemon-output"
 BUFFER_S = 60
 _STATES = (State.NO_SIGNAL, State.WARMING, State.OK)
 _TONES = (None, "negative", "mixed", "neutral", "positive")
@@ -46,7 +45,7 @@ class Outlets:
 
     def __init__(self, settings: LslOutput, address: str, rate_hz: float | None) -> None:
         self._name, self._rate_hz = settings.name, rate_hz
-        self._source_id = f"{SOURCE_ID} {socket.gethostname()} {address}"
+        self._source_id = f"{OUTPUT_ID} {socket.gethostname()} {address}"
         """The same after a restart, so that inlets recover."""
         self._outlets: dict[str, pylsl.StreamOutlet] = {}
         self._replay_offset_s = 0.0

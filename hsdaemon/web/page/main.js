@@ -8,7 +8,7 @@ import { RoomState } from "./room-state.js";
 import { showRoom } from "./room.js";
 
 const TOPICS = ["status/", "emotion/", "event/", "group/"];
-const FRAME_MS = 40;
+const FRAME_MS = 45;
 const SLOW_MS = 200;
 const MOST_IN_DETAIL = 4;
 

@@ -22,10 +22,11 @@ function keep(items, item, spanS) {
 export class PersonState {
   latest = null;
   #latestAt = null;
+  #beganT;
 
   constructor(name) {
     this.name = name;
-    this.#forget();
+    this.#forget(-Infinity);
   }
 
   get ageS() {
@@ -44,7 +45,7 @@ export class PersonState {
     // Only a seat that starts afresh goes straight from an estimate to warming up.
     const isAfresh = last?.state === "ok" && estimate.state === "warming";
     const isAnother = last && (isAfresh || last.participant !== estimate.participant);
-    if (isAnother || estimate.t < last?.t - 5) this.#forget();
+    if (isAnother || estimate.t < last?.t - 5) this.#forget(estimate.t - 1);
     if (!this.history.length || estimate.t - last.t > HISTORY_EVERY_S) {
       keep(this.history, estimate, TIMELINE_S);
     }
@@ -52,7 +53,7 @@ export class PersonState {
   }
 
   moment(event) {
-    keepMoment(this.moments, event);
+    if (event.t >= this.#beganT) keepMoment(this.moments, event);
   }
 
   event(event) {
@@ -79,7 +80,8 @@ export class PersonState {
     return null;
   }
 
-  #forget() {
+  #forget(t) {
+    this.#beganT = t;
     this.history = [];
     this.moments = [];
     this.events = new Map();

@@ -12,7 +12,7 @@ export function showRoom(room, feedState) {
   showRecording(status, room.silentS);
   list($("#alarms"), "line", status ? alarms(status) : [silence(room, feedState)].filter(Boolean));
   for (const button of document.querySelectorAll("[data-action]")) button.disabled = !status?.control;
-  showGroup(room.group, room.isGroupStale);
+  showGroup(room.group, room.isGroupStale, room.isLive);
   $("#health").classList.toggle("stale", !status);
   list($("#sources"), "source", room.status?.sources ?? [], status ? showSource : showOldSource);
 }
@@ -41,20 +41,21 @@ function silence(room, feedState) {
   return performance.now() > 1500 && "Waiting for the daemon.";
 }
 
-function showGroup(group, isStale) {
+function showGroup(group, isStale, isLive) {
   const card = $("#group");
   card.hidden = !group;
   if (!group) return;
-  const now = isStale ? {} : group;
-  card.classList.toggle("stale", isStale);
+  const now = isStale || !isLive ? {} : group;
+  card.classList.toggle("stale", !isLive);
   card.dataset.tone = now.tone ?? "unknown";
-  say($("#tone"), isStale ? "stale" : (TONES[now.tone] ?? "unknown"));
+  say($("#tone"), isLive ? (TONES[now.tone] ?? "unknown") : "stale");
   for (const side of ["positive", "negative"]) {
     const share = now.tone ? now[side] : null;
     fill($(`#${side}`), share);
     say($(`#${side}-share`), percent(share));
   }
   const detail = joined(
+    isStale && isLive && "fewer than two people are present",
     now.people && `${now.people} people`,
     now.faces_only ? "⚠\uFE0E from faces alone" : now.basis && `from ${now.basis.replaceAll("+", ", ")}`,
     now.arousal_synchrony != null && `synchrony ${signed(now.arousal_synchrony)}`,
