@@ -3,7 +3,7 @@
 import { begin, disc, line, shade, stroke, unbroken, write } from "./canvas.js";
 import { AXES } from "./words.js";
 
-const TRAIL_S = 45;
+const TRAIL_S = 90;
 
 /** `now` is the current estimate, or null if there is none. */
 export function drawPlane(canvas, person, now, holeS) {
