@@ -57,6 +57,7 @@ def test_it_shows_a_live_person_an_absent_one_and_loads_only_from_itself(page, l
 
 
 def test_an_operator_records_and_marks(page, lab):
+    page.press("#details")  # Less to draw.
     page.shows("#recording-word", "NOT RECORDING")
     page.press("#record")
     page.answer("start", task="two words")
