@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -64,16 +65,20 @@ def _watch(
     from hsdaemon.recording.frames import length_s, picture_stream, timed_frames, upright_picture
 
     brightest = 0.0
-    with open_container(path) as container:
+    with open_container(path) as container, ThreadPoolExecutor(1) as second_core:
         if (stream := picture_stream(container)) is None:
             return
         watcher = Watcher("video", config, next(iter(sources_for(path, config)), None), lips.note)
+        reading = second_core.submit(spools.keep, ())
         for t, frame in timed_frames(container, stream, notes):
             if not watcher.pace.is_due(t):
                 continue
             picture = upright_picture(frame, stream)
             brightest = max(brightest, float(picture[::16, ::16].mean()) / 255)
-            spools.keep(watcher.read(t, picture))
+            rest = watcher.sight(t, picture)
+            reading.result()
+            reading = second_core.submit(spools.keep, rest)
             yield min(t / (length_s(container) or math.inf), 1.0)
+        reading.result()
     if not watcher.seating.seats:
         notes.append("no face was found" + (" in its dark pictures" if brightest < DARK else ""))

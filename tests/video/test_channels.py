@@ -33,7 +33,7 @@ class Bench:
             self.t += step_s
             values = np.array([[row.get(name, 0.0) for name in self.channel.columns]], float)
             self.engine.feed(Chunk("s", np.array([self.t]), values))
-            estimate, events, failures = self.engine.feed(Tick(self.t, "p1"))
+            estimate, events, failures, _ = self.engine.feed(Tick(self.t, "p1"))
             assert not failures
             self.events += events
         return estimate

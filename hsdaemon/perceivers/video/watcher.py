@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -40,6 +41,19 @@ class _Memory:
     lips: Lips = field(default_factory=Lips)
     posture_at: float = -math.inf
     covered: float = 0.0
+
+
+class _Sighting(NamedTuple):
+    """Where the faces are in one frame."""
+
+    t: float
+    picture: Picture
+    before: Picture | None
+    """The frame read last, if the two can be compared."""
+    faces: dict[str, Mesh | None]
+    rate_hz: float
+    unseated: int
+    has_searched: bool
 
 
 class Watcher:
@@ -81,24 +95,36 @@ class Watcher:
 
     def read(self, t: float, picture: Picture) -> Iterator[Stream | Chunk]:
         """Read one frame, due or not. Faces go out before the slower work begins."""
+        sighting = self._follow(t, picture)
+        yield from self._faces(sighting)
+        if not sighting.has_searched:
+            self._search(t, sighting.picture)
+        yield from self._postures(sighting)
+
+    def sight(self, t: float, picture: Picture) -> Iterator[Stream | Chunk]:
+        """Find the faces now, and give the rest of ``read``, which a second thread may do."""
+        sighting = self._follow(t, picture)
+        if not sighting.has_searched:
+            self._search(t, sighting.picture)
+        return chain(self._faces(sighting), self._postures(sighting))
+
+    def _follow(self, t: float, picture: Picture) -> _Sighting:
         picture = self._at_first_width(picture)
         self._tracker.follow(t, picture)
         seats = self.seating.seats
         if searches_first := not (seats and all(seat.track.mesh for seat in seats)):
             self._search(t, picture)
-        tracks = {seat.person: seat.track for seat in seats}
-        meshes = {person: track.mesh for person, track in tracks.items() if track.mesh}
-        for person in dict.fromkeys([*self._named, *tracks]):
-            if mesh := meshes.get(person):
-                yield from self._row(Face, person, t, self._face(t, picture, person, mesh))
-            elif person in self._named or t - tracks[person].seen_at < BRIEF_S:
-                brightness = float(picture[::16, ::16].mean()) / 255
-                yield from self._row(Face, person, t, [*self._scene(), brightness])
-        if not searches_first:
-            self._search(t, picture)
-        yield from self._postures(t, picture, meshes)
-        self._before = t, picture
-        self.pace.rate_hz = self._rate_hz or (FEW_HZ if len(meshes) <= FEW_FACES else MANY_HZ)
+        faces: dict[str, Mesh | None] = dict.fromkeys(self._named)
+        faces |= {
+            seat.person: seat.track.mesh for seat in seats if t - seat.track.seen_at < BRIEF_S
+        }
+        then, before = self._before or (-math.inf, picture)
+        is_comparable = t - then < 0.5 and before.shape == picture.shape
+        self._before, rate_hz = (t, picture), self.pace.rate_hz
+        is_few = sum(map(bool, faces.values())) <= FEW_FACES
+        self.pace.rate_hz = self._rate_hz or (FEW_HZ if is_few else MANY_HZ)
+        earlier = before if is_comparable else None
+        return _Sighting(t, picture, earlier, faces, rate_hz, self._unseated, searches_first)
 
     def _at_first_width(self, picture: Picture) -> Picture:
         """Keep the seats in place when a call or a reopened camera changes its resolution."""
@@ -109,8 +135,14 @@ class Watcher:
         self._tracker.search(t, picture)
         self._unseated = self.seating.update(t, self._tracker.tracks)
 
-    def _scene(self) -> tuple[float, float]:
-        return self.pace.rate_hz, self._unseated
+    def _faces(self, sighting: _Sighting) -> Iterator[Stream | Chunk]:
+        t, picture, scene = sighting.t, sighting.picture, (sighting.rate_hz, sighting.unseated)
+        for person, mesh in sighting.faces.items():
+            if mesh:
+                values = self._face(t, picture, person, mesh)
+            else:
+                values = [float(picture[::16, ::16].mean()) / 255]
+            yield from self._row(Face, person, t, [*scene, *values])
 
     def _face(self, t: float, picture: Picture, person: str, mesh: Mesh) -> list[float]:
         memory = self._memories.setdefault(person, _Memory())
@@ -119,7 +151,6 @@ class Watcher:
         self._on_lips(person, t, gap)
         covered = memory.covered if t - memory.posture_at < COVERED_FOR_S else 0.0
         return [
-            *self._scene(),
             float(face.mean()) / 255,
             min(judge(picture, mesh, face, covered)),
             speaking,
@@ -129,20 +160,17 @@ class Watcher:
             *self._expressions.read(face, shapes, speaking=speaking).tolist(),
         ]
 
-    def _postures(
-        self, t: float, picture: Picture, meshes: dict[str, Mesh]
-    ) -> Iterator[Stream | Chunk]:
+    def _postures(self, sighting: _Sighting) -> Iterator[Stream | Chunk]:
         """Take the bodies in turn, so that no one frame pays for them all."""
         if not self._bodies:
             return
-        period_s = 1 / self.pace.rate_hz
-        then, before = self._before or (-math.inf, picture)
-        is_comparable = t - then < 0.5 and before.shape == picture.shape
+        t, period_s = sighting.t, 1 / sighting.rate_hz
+        meshes = {person: mesh for person, mesh in sighting.faces.items() if mesh}
         turns = sorted(meshes, key=lambda person: self._memories[person].posture_at)
         for person in turns[: math.ceil(len(turns) * period_s / POSTURE_EVERY_S)]:
             memory, mesh = self._memories[person], meshes[person]
             if t - memory.posture_at > POSTURE_EVERY_S - period_s / 2:
-                body = self._bodies.read(picture, before if is_comparable else None, mesh)
+                body = self._bodies.read(sighting.picture, sighting.before, mesh)
                 quality, *measures, memory.covered = body
                 memory.posture_at = t
                 row = [quality, mesh.box.side, mesh.pose()[1], *measures]
