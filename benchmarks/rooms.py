@@ -14,20 +14,22 @@ from benchmarks.common import report
 from hsdaemon.analysis.analyze import analyze
 from hsdaemon.config.file import Config
 from hsdaemon.group.tone import NEGATIVE
-from tests.support.rooms import change_rooms, faint_rooms, tone_rooms, turns_of, write_room
+from tests.support.rooms import change_rooms, faint_rooms, tile_at, tone_rooms, turns_of, write_room
 from tests.support.video import all_models
 
 IN_TIME_S = 3.0
 
 
 class Analysed:
-    """A room, and what ``analyze`` wrote of it. Tile 0 should be p1, and so on."""
+    """A room, and what ``analyze`` wrote of it. ``names`` has the person in each tile."""
 
     def __init__(self, room, folder):
         self.room = room
         self.summary = json.loads((folder / "summary.json").read_text())
         self.group, self.events = (pd.read_csv(folder / f"{n}.csv") for n in ("group", "events"))
         self.changes = pd.read_csv(folder / "changes.csv")
+        places = pd.read_csv(folder / "features.csv").groupby("person")[["face.x_px", "face.y_px"]]
+        self.names = {tile_at(room, x, y): name for name, x, y in places.median().itertuples()}
 
 
 def run(rooms, scratch):
@@ -57,8 +59,8 @@ def scripted_changes(results):
     """A change is confirmed a second after its time, and that must be within ``IN_TIME_S``."""
     counts, minutes = Counter(), 0.0
     for result in results:
-        for number, seat in enumerate(result.room.seats, 1):
-            own = result.changes[result.changes.person == f"p{number}"]
+        for number, seat in enumerate(result.room.seats):
+            own = result.changes[result.changes.person == result.names.get(number)]
             minutes += result.room.length_s / 60
             counts["false"] += len(own)
             for start, clip in seat.cuts[1:]:
@@ -78,7 +80,7 @@ def speech_shares(results, sound):
         for event in result.events[result.events.kind == "speech"].itertuples():
             for seat, start, end in turns_of(result.room):
                 overlap_s = min(end, event.t + float(event.value)) - max(start, event.t)
-                whose = {f"p{seat + 1}": "right", "room": "room"}.get(event.person, "wrong")
+                whose = {result.names.get(seat): "right", "room": "room"}.get(event.person, "wrong")
                 seconds[whose] += max(overlap_s, 0)
     shares = (f"{seconds[key] / seconds.total():.0%}" for key in ("right", "room", "wrong"))
     return f"{' / '.join(shares)} of {seconds.total():.0f} s"

@@ -24,12 +24,15 @@ SOUND_LAG_S = 0.05
 """A mouth opens a little before its sound."""
 VOWELS = slice(900 * FRAME // RATE_HZ, 2500 * FRAME // RATE_HZ)
 """The band whose loudness follows the opening of the mouth best."""
-SPOKEN_STROKE, RESTING_STROKE, LEAST_STROKE = 0.025, 0.005, 0.003
-"""Typical strokes in face heights. Each face's own at rest is learned, so chewing counts less."""
-RESTLESS_STROKE = 0.024
+SPOKEN_STROKE, RESTING_STROKE = 0.025, 0.007
+"""Typical sizes, in face heights."""
+RESTING_STROKES = (0.005, 0.024)
+"""Each face's own is learned in the pauses, so that chewing counts for little."""
 LEARNING_RATE = 0.05
-MOST_ODDS = 4.0
-IN_STEP = 1.5
+STROKE_ODDS, MOVING_ODDS = 4.0, 2.0
+"""The most that one stroke's size says, and that sizes say on average. Between two mouths that
+both move as in speech, it is then their timing that decides."""
+IN_STEP = 2.0
 """The log odds for a wide stroke that goes with a wide swing of loudness."""
 SWITCH = 10.0
 """The log odds against another speaker in the midst of speech. In a pause there are none."""
@@ -85,9 +88,8 @@ class Attribution:
             future = _extend(joined, dict.fromkeys(odds, 0.0), held.speech_share)
         ranked = sorted((self._past[name] + future[name], name) for name in now)
         is_clear = len(ranked) > 1 and ranked[-1][0] - ranked[-2][0] >= CLEAR
-        speaker = ranked[-1][1] if is_clear else NOBODY
-        self._learn_rest(strokes, first.start, speaker)
-        return speaker
+        self._learn_rest(strokes, first.start)
+        return ranked[-1][1] if is_clear else NOBODY
 
     def _strokes(self, readings: list[Reading]) -> Floats:
         """Give each stroke's end, its size, the swing of loudness, its speech, and its weight."""
@@ -115,24 +117,21 @@ class Attribution:
         odds = {NOBODY: 0.0}
         for name, own in strokes.items():
             _, size, swing, speech, weight = _in_hop(own, start).T
-            resting = min(self._resting.get(name, RESTING_STROKE), RESTLESS_STROKE)
+            resting, weight = self._resting.get(name, RESTING_STROKE), weight * speech
             # Sizes are taken to be exponential, around one mean in speech and another at rest.
-            moving = math.log(resting / SPOKEN_STROKE) + abs(size) * (
-                1 / resting - 1 / SPOKEN_STROKE
-            )
-            in_step = IN_STEP * np.tanh(size / SPOKEN_STROKE) * swing
-            odds[name] = float(
-                weight @ (speech * (MOST_ODDS * np.tanh(moving / MOST_ODDS) + in_step))
-            )
+            raw = math.log(resting / SPOKEN_STROKE) + abs(size) * (1 / resting - 1 / SPOKEN_STROKE)
+            moving = STROKE_ODDS * weight @ np.tanh(raw / STROKE_ODDS)
+            in_step = IN_STEP * weight @ (np.tanh(size / SPOKEN_STROKE) * swing)
+            odds[name] = float(min(moving, MOVING_ODDS * weight.sum()) + in_step)
         return odds
 
-    def _learn_rest(self, strokes: dict[str, Floats], start: float, speaker: str) -> None:
+    def _learn_rest(self, strokes: dict[str, Floats], start: float) -> None:
         for name, own in strokes.items():
             resting = self._resting.get(name, RESTING_STROKE)
             for _, size, _, speech, weight in _in_hop(own, start).tolist():
-                if speaker not in (name, NOBODY) or not speech:
+                if not speech:
                     resting += LEARNING_RATE * weight * (abs(size) - resting)
-            self._resting[name] = max(resting, LEAST_STROKE)
+            self._resting[name] = min(max(resting, RESTING_STROKES[0]), RESTING_STROKES[1])
 
 
 def _in_hop(strokes: Floats, start: float) -> Floats:

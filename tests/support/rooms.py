@@ -169,6 +169,11 @@ def _tiles(clip, width, height):
         return tiles, float(container.streams.video[0].guessed_rate)
 
 
+def tile_at(room, x, y):
+    columns = math.ceil(math.sqrt(len(room.seats)))
+    return int(y // (HEIGHT // columns) * columns + x // (WIDTH // columns))
+
+
 def picture_of(room, t, turns=()):
     columns = math.ceil(math.sqrt(len(room.seats)))
     width, height = WIDTH // columns, HEIGHT // columns

@@ -45,14 +45,14 @@ class Seating:
         seated = {seat.track for seat in self.seats}
         standing = [track for track in tracks if track.mesh and track not in seated]
         stay_s = 0.0 if t - self._began_at < OPENING_S else STAY_S
-        staying = [track for track in standing if t - track.resting_since >= stay_s]
+        staying = _row_by_row([track for track in standing if t - track.resting_since >= stay_s])
         if self.seats:
             staying = [track for track in staying if not self._returns(track, tracks)]
         elif len(staying) < len(self._named):  # There is no telling who is the missing one.
             return len(staying)
         else:
             staying = self._seat_named(staying)
-        return sum(not self._seat_guest(t, track) for track in _row_by_row(staying))
+        return sum(not self._seat_guest(t, track) for track in staying)
 
     def _seat_named(self, tracks: list[Track]) -> list[Track]:
         by_size = sorted(tracks, key=lambda track: -track.box.side)
