@@ -29,10 +29,12 @@ class Digest:
         """Take one tick."""
         self.ticks += 1
         self.answered += bool(estimate.axes)
-        if estimate.emotions:
+        if estimate.emotions and not (estimate.extras.get("rules") or "prior" in estimate.extras):
             self._revise(estimate)
-        else:
+        else:  # Votes alone do not tell what rules or a prior made of them.
             self._count(estimate.axes)
+            for name, probability in (estimate.emotions or {}).items():
+                self.emotions[name] += probability
 
     def summary(self) -> dict[str, Any]:
         """Give the means over the whole file; None where nothing was known."""
@@ -56,14 +58,16 @@ class Digest:
             self.counts[axis] += 1
 
     def _revise(self, estimate: Estimate) -> None:
-        for vote in estimate.votes:
+        kept = estimate.extras.get("context", {}).get("discounts", {})
+        cast = [v._replace(quality=v.quality * kept.get(v.channel, 1.0)) for v in estimate.votes]
+        for vote in cast:
             if (since := vote.decision.since) is not None:
                 fresh = vote._replace(age_s=0.0)
                 for t, votes in reversed(self.open_ticks):
                     if t < since or votes.get(vote.channel, vote).decision is vote.decision:
                         break
                     votes[vote.channel] = fresh
-        self.open_ticks.append((estimate.t, {vote.channel: vote for vote in estimate.votes}))
+        self.open_ticks.append((estimate.t, {vote.channel: vote for vote in cast}))
         self._settle(estimate.t - HINDSIGHT_S)
 
     def _settle(self, until: float) -> None:

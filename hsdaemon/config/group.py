@@ -12,5 +12,5 @@ class Group(Section):
     """The tone is that of this last stretch."""
     least_share: float = Field(default=0.2, gt=0, le=1, strict=True)
     """Of the room that must lean either way for the tone not to be neutral."""
-    change_strength: float = Field(default=0.5, ge=0, le=1, strict=True)
+    change_strength: float = Field(default=0.45, ge=0, le=1, strict=True)
     """The mean probability that a new emotion needs. Lower finds more changes, and false ones."""

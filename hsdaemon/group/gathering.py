@@ -41,8 +41,7 @@ class Gathering(Stateful):
 
     def overhear(self, estimate: Estimate, channels: Mapping[str, Channel]) -> None:
         """Take a tick of the room's own seat, which has the speech that is nobody's."""
-        if estimate.t >= self.unseen.due_at:
-            self.unseen.look(estimate, channels, [])
+        self.unseen.take(estimate, channels, [])
 
     def add(
         self, estimate: Estimate, channels: Mapping[str, Channel], events: list[Event]
@@ -52,8 +51,7 @@ class Gathering(Stateful):
         if (member := self.members.get(person)) is None:
             member = self.members[person] = Member(self.settings)
             self.waiting[person] = None
-        if t >= member.due_at:
-            member.look(estimate, channels, events)
+        member.take(estimate, channels, events)
         if t <= self.ticked_at:
             return None
         if person not in self.waiting and t - self.ticked_at > ABSENT_AFTER_S:

@@ -10,7 +10,8 @@ from hsdaemon.channels.speech import SpeechChannel
 from hsdaemon.config.group import Group
 from hsdaemon.dsp.history import History
 from hsdaemon.dsp.state import Stateful
-from hsdaemon.group.changes import Changes
+from hsdaemon.fusion.weighted import mix
+from hsdaemon.group.changes import Changes, mean_emotions
 from hsdaemon.group.tone import leaning
 
 ABSENT_AFTER_S = 3.0
@@ -22,6 +23,7 @@ class Member(Stateful):
 
     Attributes:
         axes: The means, NaN if unknown.
+        emotions: Since the step before. They are unsmoothed, or changes would be found late.
         basis: The kinds of channel behind ``leaning``.
         course: Arousal and heart rate, at the group's steps.
     """
@@ -29,7 +31,8 @@ class Member(Stateful):
     def __init__(self, settings: Group) -> None:
         self.due_at = self.present_at = -math.inf
         self.axes = [math.nan] * len(AXES)
-        self.emotions: dict[str, float] | None = None
+        self.emotions: dict[str, float] = {}
+        self.unread: list[dict[str, float]] = []
         self.leaning: list[float] = []
         self.basis: list[str] = []
         self.heart_rate_bpm = math.nan
@@ -40,20 +43,28 @@ class Member(Stateful):
         """Tell whether anyone has been in the seat just now."""
         return t - self.present_at <= ABSENT_AFTER_S
 
-    def look(
+    def take(
         self, estimate: Estimate, channels: Mapping[str, Channel], events: list[Event]
     ) -> None:
-        """Take up an estimate, and add any change of emotion to ``events``."""
+        """Take a tick, and add any change of emotion to ``events``."""
+        if estimate.emotions:
+            self.unread.append(dict(mix(estimate.votes).emotions or estimate.emotions))
+        if estimate.t >= self.due_at:
+            self._step(estimate, channels, events)
+
+    def _step(
+        self, estimate: Estimate, channels: Mapping[str, Channel], events: list[Event]
+    ) -> None:
         t, axes, emotions = estimate.t, estimate.axes, estimate.emotions
         self.due_at = next_step(t)
         if estimate.state != State.NO_SIGNAL or _is_there_unread(t, channels):
             self.present_at = t
         self.axes = [axes[axis][0] if axis in axes else math.nan for axis in AXES]
-        self.emotions = dict(emotions) if emotions else None
+        self.emotions, self.unread = mean_emotions(self.unread), []
         self.leaning = leaning(emotions, axes["pleasure"][0] if "pleasure" in axes else None)
         self.basis = _basis(estimate, channels) if self.leaning else []
         self.heart_rate_bpm = _heart_rate_bpm(t, channels)
-        if emotions and (began_at := self.changes.take(t, emotions)) is not None:
+        if self.emotions and (began_at := self.changes.take(t, self.emotions)) is not None:
             events.append(Event(began_at, "emotion", "change", self.changes.current))
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from hsdaemon.affect import AXES, EMOTIONS, Event, likeliest
+from hsdaemon.affect import AXES, Event
 from hsdaemon.channels.base import STEP_HZ
 from hsdaemon.config.group import Group
 from hsdaemon.dsp.state import Stateful
-from hsdaemon.group.changes import IN_A_ROW, Changes
+from hsdaemon.group.changes import GROUP_MARGIN, IN_A_ROW, Changes, mean_emotions
 from hsdaemon.group.likeness import centre_and_divergence, synchrony
 from hsdaemon.group.member import SYNCHRONY_WINDOW_S, Member
 from hsdaemon.group.tone import GROUP, Tone, name_tone
@@ -31,7 +31,7 @@ class Room(Stateful):
         """Each step's time, count of leanings, their two sums, and count by kind of channel."""
         self.stepped_at = self.compared_at = -math.inf
         self.synchronies: list[float | None] = [None, None]
-        self.changes = Changes(settings.change_strength)
+        self.changes = Changes(settings.change_strength, GROUP_MARGIN)
         self.tone: str | None = None
         self.other_tones: list[list[Any]] = []
         """Since the tone last was ``tone``, each step's time and tone."""
@@ -43,7 +43,7 @@ class Room(Stateful):
         present = [member for member in members if member.is_present(t)]
         self._remember(t, [*present, unseen])
         self._compare(t, members, present)
-        emotions = _mean_emotions(present)
+        emotions = mean_emotions([member.emotions for member in present if member.emotions])
         if emotions and (began_at := self.changes.take(t, emotions)) is not None:
             events.append(Event(began_at, GROUP, "change", self.changes.current))
         tone = self._weigh()
@@ -54,7 +54,7 @@ class Room(Stateful):
             **tone,
             **dict(zip(AXES, centre, strict=True)),
             "people": len(present),
-            "emotion": likeliest(emotions),
+            "emotion": self.changes.strongest() if emotions else None,
             "divergence": divergence,
             "arousal_synchrony": self.synchronies[0],
             "heart_synchrony": self.synchronies[1],
@@ -114,10 +114,3 @@ class Room(Stateful):
         if len(self.other_tones) == IN_A_ROW:
             events.append(Event(self.other_tones[0][0], GROUP, "tone", tone))
             self.tone, self.other_tones = tone, []
-
-
-def _mean_emotions(members: Sequence[Member]) -> dict[str, float] | None:
-    known = [member.emotions for member in members if member.emotions]
-    if not known:
-        return None
-    return {name: sum([own[name] for own in known]) / len(known) for name in EMOTIONS}

@@ -57,6 +57,8 @@ class Attribution:
         self._frames: Floats = np.zeros((0, 3))
         """The latest frames' times, loudness, and 1 where they are speech."""
         self._past: Odds = {NOBODY: 0.0}
+        self._speaking = NOBODY
+        """Who had the hop before. To keep the floor, any lead is enough."""
         self._resting: dict[str, float] = {}
 
     def take(self, hop: Sound, start: float) -> Iterator[tuple[Sound, str]]:
@@ -89,7 +91,10 @@ class Attribution:
         ranked = sorted((self._past[name] + future[name], name) for name in now)
         is_clear = len(ranked) > 1 and ranked[-1][0] - ranked[-2][0] >= CLEAR
         self._learn_rest(strokes, first.start)
-        return ranked[-1][1] if is_clear else NOBODY
+        leader = ranked[-1][1]
+        speaker = leader if is_clear or leader == self._speaking else NOBODY
+        self._speaking = speaker if first.speech_share else NOBODY
+        return speaker
 
     def _strokes(self, readings: list[Reading]) -> Floats:
         """Give each stroke's end, its size, the swing of loudness, its speech, and its weight."""

@@ -52,8 +52,8 @@ def test_one_command_gives_tone_speakers_report_and_overlay(tmp_path):
 
 
 def test_a_silent_room_warns_of_faces_alone_and_lists_its_changes(tmp_path):
-    cheered = Seat(((0, CALM[0]), (3, HAPPY[0])))
-    video = write_room(tmp_path / "a.mp4", Room([cheered, cheered], 7), rate_hz=5)
+    cheered = Seat(((0, CALM[0]), (2.5, HAPPY[2])))
+    video = write_room(tmp_path / "a.mp4", Room([cheered, cheered], 8), rate_hz=5)
     (tmp_path / "overlay.mp4").touch()
     config = Config.model_validate({"source": [{"driver": "file", "person": "room"}]})
     outcome = analyze(video, tmp_path, config, with_report=False)
@@ -64,7 +64,7 @@ def test_a_silent_room_warns_of_faces_alone_and_lists_its_changes(tmp_path):
     changes = pd.read_csv(tmp_path / "changes.csv")
     assert sorted(changes.person) == ["group", "p1", "p2"]
     assert set(changes.emotion) == {"happiness"}
-    assert (changes.t.between(3, 5) & (changes.strength > 0.5)).all()
+    assert (changes.t.between(2.5, 4.5) & (changes.strength > 0.45)).all()
     assert not (tmp_path / "overlay.mp4").exists()
 
 

@@ -4,6 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
+from hsdaemon.perceivers.video.regions import Region
+from hsdaemon.perceivers.video.seating import Seating
+from hsdaemon.perceivers.video.tracking import Track
 from tests.support.video import calm_head, clip, scene, smiling_head, watch
 
 pytestmark = pytest.mark.usefixtures("models")
@@ -101,3 +104,10 @@ def test_seats_outlast_a_change_of_resolution():
     picture = scene((smiling_head(), 100), (calm_head(), 500))
     tables = watch([picture] * 2 + [cv2.resize(picture, None, fx=2, fy=2)] * 2)
     assert [len(seen(table)) for table in tables.values()] == [4, 4]
+
+
+def test_guests_keep_the_order_of_the_whole_picture():
+    boxes = Region(300, 130, 150), Region(900, 240, 150), Region(300, 450, 150)
+    seating = Seating(["p1"], iter(["p2", "p3"]))
+    seating.update(0, [Track(box, 0, "a mesh", box, 0) for box in boxes])
+    assert [seat.place for seat in seating.seats] == list(boxes)
