@@ -1,7 +1,7 @@
 """Whose speech a shared microphone hears: the one whose mouth moves with it, if that is clear.
 
-Each hop of sound gives each face log odds against an unseen speaker. A speaker tends to go on, so
-a hop is judged by the best path through all that came before it and a few that follow.
+A speaker tends to go on, so a hop is judged by the best path through all that came before it and
+the few that follow.
 """
 
 import math
@@ -9,37 +9,22 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from hsdaemon.dsp.kernel import Floats
-from hsdaemon.perceivers.floor import Reading
 from hsdaemon.perceivers.hearing import Sharing
+from hsdaemon.perceivers.mouths import STROKE_S, Evidence, Mouths
 from hsdaemon.perceivers.utterances import FRAME, HOP, NOBODY, RATE_HZ, Sound, SpeechDetector
 
-LOOK_AHEAD = 3
-"""Hops. Live, this is how late a shared voice is."""
-STROKE_S = 0.2
-"""Lips are compared with themselves this much earlier, about a syllable."""
-SOUND_LAG_S = 0.05
-"""A mouth opens a little before its sound."""
-VOWELS = slice(900 * FRAME // RATE_HZ, 2500 * FRAME // RATE_HZ)
-"""The band whose loudness follows the opening of the mouth best."""
-SPOKEN_STROKE, RESTING_STROKE = 0.025, 0.007
-"""Typical sizes, in face heights."""
-RESTING_STROKES = (0.005, 0.024)
-"""Each face's own is learned in the pauses, so that chewing counts for little."""
-LEARNING_RATE = 0.05
-STROKE_ODDS, MOVING_ODDS = 4.0, 2.0
-"""The most that one stroke's size says, and that sizes say on average. Between two mouths that
-both move as in speech, it is then their timing that decides."""
-IN_STEP = 2.0
-"""The log odds for a wide stroke that goes with a wide swing of loudness."""
+LOOK_BACK, LOOK_AHEAD = 4, 3
+"""Hops. Live, a shared voice is late by those ahead."""
 SWITCH = 10.0
 """The log odds against another speaker in the midst of speech. In a pause there are none."""
-CLEAR = 1.25
-"""The lead in log odds without which the speech is nobody's."""
+CLEAR, CLEARLY_IN_STEP = 1.25, 3.0
+"""The lead in log odds that takes the floor, and the one that beats a rival who talks along."""
+RIVAL_HOPS, RIVAL_SHARE = 3, 0.7
+RESTLESS = 1.6
+"""A mouth that moves this many times more in the pauses than the leader's is no rival."""
 
 Odds = dict[str, float]
+Hop = dict[str, Evidence]
 
 
 class _Held(NamedTuple):
@@ -53,22 +38,17 @@ class Attribution:
 
     def __init__(self, sharing: Sharing) -> None:
         self._sharing, self._detector = sharing, SpeechDetector()
+        self._mouths = Mouths(LOOK_AHEAD + 1)
         self._held: deque[_Held] = deque()
-        self._frames: Floats = np.zeros((0, 3))
-        """The latest frames' times, loudness, and 1 where they are speech."""
-        self._past: Odds = {NOBODY: 0.0}
+        self._judged: deque[Hop] = deque(maxlen=LOOK_BACK)
+        self._paths: Odds = {NOBODY: 0.0}
         self._speaking = NOBODY
         """Who had the hop before. To keep the floor, any lead is enough."""
-        self._resting: dict[str, float] = {}
 
     def take(self, hop: Sound, start: float) -> Iterator[tuple[Sound, str]]:
-        """Take a hop, of which only the last is short. Give those now judged and whose."""
+        """Take a hop, of which only the last is short. Give those now judged, with the speaker."""
         is_speech = self._detector.detect(hop)
-        frames = hop[: len(is_speech) * FRAME].reshape(-1, FRAME) * np.hanning(FRAME)
-        loudness = np.linalg.norm(np.fft.rfft(frames)[:, VOWELS], axis=1)
-        times = start + (np.arange(len(frames)) + 0.5) * FRAME / RATE_HZ - SOUND_LAG_S
-        earlier = self._frames[-(LOOK_AHEAD + 1) * HOP // FRAME :]
-        self._frames = np.vstack((earlier, np.column_stack((times, loudness, is_speech))))
+        self._mouths.hear(hop, start, is_speech)
         self._held.append(_Held(hop, start, is_speech.sum() * FRAME / HOP))
         sole = self._sharing.sole if len(self._sharing.floor) < 2 else None
         while len(self._held) > (0 if sole or len(hop) < HOP else LOOK_AHEAD):
@@ -76,78 +56,50 @@ class Attribution:
             yield self._held.popleft().sound, speaker
 
     def _judge_oldest(self) -> str:
-        if not len(self._frames):
-            return NOBODY
-        first = self._held[0]
-        lips = self._sharing.floor.between(first.start - 2 * STROKE_S, self._frames.item(-1, 0))
-        allowed = self._sharing.people or lips
-        strokes = {name: self._strokes(lips[name]) for name in lips if name in allowed}
-        now, *later = (self._odds(strokes, held.start) for held in self._held)
-        self._past = _extend(self._past, now, first.speech_share)
-        future = dict.fromkeys(now, 0.0)
-        for odds, held in zip(reversed(later), reversed(self._held), strict=False):
-            joined = {name: future[name] + odds[name] for name in odds}
-            future = _extend(joined, dict.fromkeys(odds, 0.0), held.speech_share)
-        ranked = sorted((self._past[name] + future[name], name) for name in now)
-        is_clear = len(ranked) > 1 and ranked[-1][0] - ranked[-2][0] >= CLEAR
-        self._learn_rest(strokes, first.start)
-        leader = ranked[-1][1]
-        speaker = leader if is_clear or leader == self._speaking else NOBODY
-        self._speaking = speaker if first.speech_share else NOBODY
-        return speaker
-
-    def _strokes(self, readings: list[Reading]) -> Floats:
-        """Give each stroke's end, its size, the swing of loudness, its speech, and its weight."""
-        if len(readings) < 2:
-            return np.zeros((0, 5))
-        t, gaps = np.array(readings).T
-        times, loudness, is_speech = self._frames.T
-        if len(times) >= 3:
-            loudness = np.convolve(loudness, np.ones(3), "same")
-        now, before = (np.interp(at, times, loudness) for at in (t, t - STROKE_S))
-        speech = np.mean([np.interp(t - s * STROKE_S, times, is_speech) for s in (0, 0.5, 1)], 0)
-        step_s = np.diff(t, prepend=-math.inf)
-        columns = (
-            t,
-            gaps - np.interp(t - STROKE_S, t, gaps),
-            (now - before) / (now + before + 1e-12),
-            speech,
-            np.minimum(step_s / STROKE_S, 1),
+        now, *later = self._weigh()
+        self._judged.append(now)
+        speech_share = self._held[0].speech_share
+        self._paths = _add(now, _switched(self._paths, now, speech_share))
+        future = dict.fromkeys(self._paths, 0.0)
+        for hop, held in zip(reversed(later), reversed(self._held), strict=False):
+            future = _switched(_add(hop, future), hop, held.speech_share)
+        *others, (odds, leader) = sorted(
+            (self._paths[name] + future[name], name) for name in future
         )
-        is_whole = (step_s < 2.5 * STROKE_S) & (t - t[0] > 0.7 * STROKE_S)
-        strokes: Floats = np.column_stack(columns)[is_whole]
-        return strokes
+        is_clear = leader == self._speaking or all(odds - other >= CLEAR for other, _ in others)
+        if not (leader and is_clear) or self._has_rival(leader, [*self._judged, *later]):
+            leader = NOBODY
+        self._speaking = leader if speech_share else NOBODY
+        return leader
 
-    def _odds(self, strokes: dict[str, Floats], start: float) -> Odds:
-        odds = {NOBODY: 0.0}
-        for name, own in strokes.items():
-            _, size, swing, speech, weight = _in_hop(own, start).T
-            resting, weight = self._resting.get(name, RESTING_STROKE), weight * speech
-            # Sizes are taken to be exponential, around one mean in speech and another at rest.
-            raw = math.log(resting / SPOKEN_STROKE) + abs(size) * (1 / resting - 1 / SPOKEN_STROKE)
-            moving = STROKE_ODDS * weight @ np.tanh(raw / STROKE_ODDS)
-            in_step = IN_STEP * weight @ (np.tanh(size / SPOKEN_STROKE) * swing)
-            odds[name] = float(min(moving, MOVING_ODDS * weight.sum()) + in_step)
-        return odds
+    def _weigh(self) -> list[Hop]:
+        starts, (floor, people, _) = [held.start for held in self._held], self._sharing
+        lips = floor.between(starts[0] - 2 * STROKE_S, starts[-1] + HOP / RATE_HZ)
+        faces = {
+            person: self._mouths.weigh(person, readings, starts)
+            for person, readings in lips.items()
+            if not people or person in people
+        }
+        return [{person: own[at] for person, own in faces.items()} for at in range(len(starts))]
 
-    def _learn_rest(self, strokes: dict[str, Floats], start: float) -> None:
-        for name, own in strokes.items():
-            resting = self._resting.get(name, RESTING_STROKE)
-            for _, size, _, speech, weight in _in_hop(own, start).tolist():
-                if not speech:
-                    resting += LEARNING_RATE * weight * (abs(size) - resting)
-            self._resting[name] = min(max(resting, RESTING_STROKES[0]), RESTING_STROKES[1])
-
-
-def _in_hop(strokes: Floats, start: float) -> Floats:
-    middles = strokes[:, 0] - STROKE_S / 2
-    return strokes[(middles >= start) & (middles < start + HOP / RATE_HZ)]
+    def _has_rival(self, leader: str, hops: list[Hop]) -> bool:
+        """Tell whether another mouth mostly talks along with the leader's, and about as in step."""
+        talking = [hop for hop in hops if leader in hop and hop[leader].is_talking]
+        resting = self._mouths.resting
+        for rival in hops[-1].keys() - {leader}:
+            both = [hop for hop in talking if rival in hop and hop[rival].is_talking]
+            lead = sum(hop[leader].in_step - hop[rival].in_step for hop in both)
+            is_along = len(both) >= max(RIVAL_HOPS, RIVAL_SHARE * len(talking))
+            if is_along and lead < CLEARLY_IN_STEP and resting[rival] <= RESTLESS * resting[leader]:
+                return True
+        return False
 
 
-def _extend(paths: Odds, odds: Odds, speech_share: float) -> Odds:
-    """Take the best paths one hop on."""
-    switch = SWITCH * speech_share
-    best = max(paths.values())
-    return {
-        name: own + max(paths.get(name, -math.inf) - best, -switch) for name, own in odds.items()
-    }
+def _switched(paths: Odds, hop: Hop, speech_share: float) -> Odds:
+    """Let anyone take over from the best path, at a cost."""
+    best, least = max(paths.values()), -SWITCH * speech_share
+    return {name: max(paths.get(name, -math.inf) - best, least) for name in (NOBODY, *hop)}
+
+
+def _add(hop: Hop, paths: Odds) -> Odds:
+    return paths | {name: paths[name] + own.moving + own.in_step for name, own in hop.items()}
