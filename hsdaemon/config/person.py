@@ -15,5 +15,5 @@ class Personal(Section):
     """Keep a profile of each named participant in this folder."""
     prior_weight: float = Field(default=0.25, ge=0, le=1, strict=True)
     """How far a profile's past states may pull an estimate."""
-    afresh_after_s: float = Field(default=180.0, ge=10, le=86_400, strict=True)
+    afresh_after_s: float = Field(default=180.0, ge=30, le=86_400, strict=True)
     """An unnamed seat without a signal for this long is taken to have changed hands."""

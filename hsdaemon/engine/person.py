@@ -49,7 +49,7 @@ class Person:
         self.channels: dict[str, Channel] = {}
         self.room: Mapping[str, Channel] = {}
         self.awaited: dict[str, Any] = {}
-        self.newest = self.present_at = self.looked_at = -math.inf
+        self.newest = self.present_at = -math.inf
         self._begin(Memory.model_validate(seat.memory or {}))
 
     def open(self, signal: Signal) -> None:
@@ -77,6 +77,8 @@ class Person:
         """Advance every channel to ``t`` and fuse their decisions."""
         events: list[Event] = []
         failures: list[tuple[str, Exception]] = []
+        if t - self.present_at >= self.recipe.person.afresh_after_s:
+            self._note_empty(t, events)
         while (moment := self.calibration.due_at()) <= t:
             self._advance(moment, events, failures)
             self.calibration.act(moment, events)
@@ -104,8 +106,8 @@ class Person:
             why,
             extras,
         )
-        if t - self.looked_at >= _LOOK_EVERY_S:
-            self._look_at_seat(t, votes, events)
+        if t - self.present_at >= _LOOK_EVERY_S and any(map(_has_decided, votes)):
+            self.present_at = t
         return Result(estimate, events, failures)
 
     def features(self, t: float) -> dict[str, Features]:
@@ -135,7 +137,7 @@ class Person:
         return {
             "participant": self.participant,
             "newest": self.newest,
-            "presence": [self.present_at, self.looked_at],
+            "present_at": self.present_at,
             "awaited": dict(self.awaited),
             "calibration": self.calibration.save(),
             "tuning": self.tuning.save(),
@@ -147,7 +149,7 @@ class Person:
     def restore(self, saved: dict[str, Any]) -> None:
         """Take up a saved state, its channels having been opened."""
         self.participant, self.newest = saved["participant"], saved["newest"]
-        (self.present_at, self.looked_at), self.awaited = saved["presence"], dict(saved["awaited"])
+        self.present_at, self.awaited = saved["present_at"], dict(saved["awaited"])
         self.tuning.restore(saved["tuning"])
         self._introduce()
         self.calibration.restore(saved["calibration"])
@@ -183,17 +185,10 @@ class Person:
             self.open(self.channels[name].signal)
         return votes
 
-    def _look_at_seat(self, t: float, votes: list[Vote], events: list[Event]) -> None:
-        """Start afresh once an unnamed seat has been empty for long. Its signals go on."""
-        self.looked_at = t
-        if any(vote.decision.axes or vote.decision.emotions for vote in votes):
-            self.present_at = t
-        elif (
-            self.recipe.person.afresh_after_s <= t - self.present_at < math.inf
-            and not self.participant
-            and self.name != ROOM
-            and self.calibration.state != "running"
-        ):
+    def _note_empty(self, t: float, events: list[Event]) -> None:
+        """An unnamed seat that has been used starts afresh. Its signals go on."""
+        is_used = self.present_at > -math.inf and self.name != ROOM
+        if is_used and not self.participant and self.calibration.state != "running":
             for channel in self.channels.values():
                 forget_channel(channel)
             events.append(Event(t, "seat", "afresh", t - self.present_at))
@@ -220,3 +215,7 @@ class Person:
         self.tuning.meet(self.channels)
         self.fusion.meet(self._heeded(), self.room)
         self.follower.meet(self._heeded())
+
+
+def _has_decided(vote: Vote) -> bool:
+    return bool(vote.decision.axes or vote.decision.emotions)

@@ -4,9 +4,12 @@ import json
 
 import msgpack
 import numpy as np
+import pandas as pd
 import pytest
 
+from hsdaemon.analysis.analyze import analyze
 from hsdaemon.channels.heart import Heart
+from hsdaemon.config.file import Config
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import Seat
 from tests.support import waves
@@ -122,6 +125,15 @@ def test_an_unnamed_seat_left_empty_starts_afresh():
     assert run.times("afresh") == pytest.approx([385], abs=6)
     assert run.estimates[-1].extras.get("calibration") is None
     assert run.axis()[-60:] == pytest.approx(newcomer.axis()[-60:], abs=0.005)
+
+
+def test_analyze_starts_afresh_after_a_hole_that_its_ticks_skip(tmp_path):
+    t = np.concatenate([start + waves.clock(60, 10) for start in (0, 2000)])
+    table = pd.DataFrame({"time": t, "EDA (uS)": waves.eda(t) * np.where(t > 100, 4, 1)})
+    table.to_csv(path := tmp_path / "two.csv", index=False)
+    assert analyze(path, tmp_path, Config(rate_hz=0.5), with_report=True).error is None
+    assert "afresh" in set(pd.read_csv(tmp_path / "events.csv").kind)
+    assert abs(pd.read_csv(tmp_path / "estimates.csv").arousal.iloc[-2]) < 0.15
 
 
 @pytest.mark.parametrize(("participant", "away_s"), [("sub-07", 900), (None, 60)])

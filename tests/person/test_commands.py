@@ -21,6 +21,7 @@ from hsdaemon.recording.verify import verify
 from hsdaemon.service import keeper
 from hsdaemon.service.commands import Commands
 from hsdaemon.service.profiles import profile_path, read_profile, write_profile
+from tests.support.daemon import hsdaemon
 from tests.support.session import ECG, heartbeat, scripted
 from tests.support.xdf import load
 
@@ -112,6 +113,15 @@ def test_analyze_repeats_a_recordings_calibration_and_learns_only_if_configured(
     events = pd.read_csv(tmp_path / "out" / "events.csv").query("kind != 'beat'")
     assert list(events.value) == ["running", "held", "arousal=0.9"]
     assert last[1] > last[0] + 0.4
+
+
+def test_labels_are_exported_as_a_table(tmp_path):
+    with lab_in(tmp_path) as lab:
+        path = lab.script.start()
+        lab.ask("label", emotion="fear", pleasure=-0.5)
+    assert hsdaemon("export", path, "--format", "csv", "--out", tmp_path / "out").returncode == 0
+    (table,) = map(pd.read_csv, tmp_path.rglob("p1_labels.csv"))
+    assert table[["fear", "anger", "pleasure"]].to_numpy().tolist() == [[1, 0, -0.5]]
 
 
 def test_by_default_nothing_is_kept_from_one_visit_to_the_next(tmp_path):

@@ -18,7 +18,7 @@ def last_vote(items):
 def test_a_speakers_bias_is_learned_and_forgotten_with_them():
     bias = 0.7 * (TYPICAL["sadness"] - TYPICAL["neutral"])
     session = speaking([scores + bias for scores in TYPICAL.values()] * 8)
-    neutral = speaking([TYPICAL["neutral"] + bias], start=1000)
+    neutral = speaking([TYPICAL["neutral"] + bias], start=200)
     assert likeliest(last_vote(neutral).emotions) == "sadness"
     assert likeliest(last_vote([*session, *neutral]).emotions) == "neutral"
     assert last_vote([*session, Seat("p1", "next"), *neutral]) == last_vote(neutral)

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 SILENCE_S = 15.0
 """Longer than the slowest rate of estimates leaves between two."""
+LEAD_S = 2.0
+"""A tick may be published a little before its time, if a device's stamps run ahead."""
 
 
 def calibrate(
@@ -54,11 +56,12 @@ def _follow(estimates: "Subscriber", reply: "Reply") -> dict[str, "Calibration |
         while len(ends) < len(bars):
             if not (estimate := estimates.receive(SILENCE_S)):
                 raise CommandError("the daemon stopped before the calibration had ended")
-            if estimate.person not in bars.keys() - ends or estimate.t < (reply.t or 0):
+            if estimate.person not in bars.keys() - ends:
                 continue
             own = estimate.calibration
             if not own or own["began"] != reply.t:
-                ends[estimate.person] = None
+                if estimate.t > (reply.t or 0) + LEAD_S:
+                    ends[estimate.person] = None
             elif own["state"] == "running":
                 progress.update(bars[estimate.person], completed=own["progress"])
             else:
