@@ -48,7 +48,8 @@ def run(study: Study, request: Request) -> list[str]:
         WORDS.paths()
     pairs, lexicon = _find_pairs(study, settings, change), with_overrides(settings.lexicon)
     if request.shuffle:
-        pairs = pairs._replace(directions=np.random.default_rng(0).permutation(pairs.directions))
+        random = np.random.default_rng(request.seed)
+        pairs = pairs._replace(directions=random.permutation(pairs.directions))
     if given:
         hits = run_arms(pairs, (), lexicon) | {GIVEN: _try_model(given, pairs, lexicon)}
     else:
