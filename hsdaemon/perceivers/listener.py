@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import soxr
@@ -62,7 +62,8 @@ class Listener(ABC):
         self._restart()
 
     def _restart(self) -> None:
-        self.resampler = soxr.ResampleStream(self.wiring.rate_hz, RATE_HZ, 1)
+        self.resampler: Any = None
+        """Only while there is sound, as soxr complains of any that is left at exit."""
         self.utterances = Utterances()
         self.waiting: Sound = np.zeros(0, np.float32)
         self.taken = self.cut = 0
@@ -70,6 +71,7 @@ class Listener(ABC):
         self.attribution = Attribution(self.wiring.sharing) if self.wiring.sharing else None
 
     def _take(self, sound: Sound, *, is_last: bool) -> Iterator[Stream | Chunk]:
+        self.resampler = self.resampler or soxr.ResampleStream(self.wiring.rate_hz, RATE_HZ, 1)
         self.waiting = np.concatenate((self.waiting, self.resampler.resample_chunk(sound, is_last)))
         origin = self.expected - self.taken / self.wiring.rate_hz
         for hop, speaker in self._hops(origin, is_last=is_last):
