@@ -90,6 +90,10 @@ def tables(clear, faint, changing):
     steady = clear + faint
     counts, false_rate = scripted_changes(changing)
     found = f"{counts['found']} of {counts['scripted']}"
+    by_sound = [
+        f"{scripted_changes([r for r in steady if r.room.sound == sound])[1]:.2f}"
+        for sound in ("none", "listening", "mouthing")
+    ]
     report(
         "Composed rooms",
         [
@@ -100,6 +104,7 @@ def tables(clear, faint, changing):
             ("with the right side, and emotion", f"{counts['sided']}, {counts['named']}", ""),
             ("false changes a person and minute, scripted rooms", f"{false_rate:.2f}", "under 1"),
             ("the same, steady rooms", f"{scripted_changes(steady)[1]:.2f}", "under 1"),
+            ("of those: silent, listening, talking on", ", ".join(by_sound), ""),
         ],
     )
     report(

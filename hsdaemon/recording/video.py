@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hsdaemon.channels.face import DARK
 from hsdaemon.config.file import Config
+from hsdaemon.engine.inputs import ROOM
 from hsdaemon.errors import RecordingError
 from hsdaemon.models.store import ModelError
 from hsdaemon.perceivers.video.downloads import FACE
@@ -41,7 +42,7 @@ def _perceive(
     try:
         if recording.tracks and not _has_sound(path):
             notes.append("it has no sound, so only its pictures are used")
-        elif len(lips.people) > 1:
+        elif len(lips.people) > 1 or any(s.person == ROOM for s in sources_for(path, config)):
             yield from (1.0 for _ in hear_among(path, config, notes, lips, spools))
         else:
             recording.tracks += sound_tracks(path, config, notes)
