@@ -25,8 +25,9 @@ class _Line(NamedTuple):
     offset_s: float
     drift: float
 
-    def apply(self, stamps: Floats) -> Floats:
-        return stamps + (self.offset_s + self.drift * (stamps - self.centre))
+    def apply(self, stamps: Floats, shift_s: float = 0.0) -> Floats:
+        drifted_s = self.drift * (stamps - self.centre) if self.drift else 0.0
+        return stamps + (self.offset_s + shift_s + drifted_s)
 
     def distance(self, stamp: float, place: int) -> tuple[float, float]:
         """Tell how far off a sample is: in minutes, and where that ties, in the file."""
@@ -69,12 +70,12 @@ class StreamClock:
 
     def synchronise(self, batches: Iterable[Batch]) -> Iterator[tuple[Floats, NDArray[Any]]]:
         """Give times and values in runs without a jump, mending stamps that cannot be true."""
-        for recorded_stamps, values, places in batches:
-            stamps = np.where(abs(recorded_stamps) < LATEST_STAMP_S, recorded_stamps, math.nan)
+        for stamps, values, places in batches:
+            stamps[abs(stamps) >= LATEST_STAMP_S] = math.nan
             for run in unbroken_runs(stamps):
                 if not abs(stamps[run.start] - self.last_stamp) <= JUMP_S:
                     self._follow_jump(stamps[run], places.item(run.start))
-                times = self.line.apply(stamps[run]) + self.shift_s
+                times = self.line.apply(stamps[run], self.shift_s)
                 self.last_stamp, self.last_time = stamps.item(run.stop - 1), times.item(-1)
                 yield times, values[run]
 

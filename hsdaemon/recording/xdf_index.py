@@ -54,8 +54,10 @@ def read_index(file: BinaryIO) -> Index:
     chunks = _walk(file, index.notes)
     for start, end in chunks[chunks[:, 0] == FILE_HEADER, 2:][:1].tolist():
         index.header = read_span(file, start, end)
+    order = np.argsort(chunks[:, 1], kind="stable")
+    ids = chunks[order, 1]
     for _, stream_id, start, end in chunks[chunks[:, 0] == STREAM_HEADER].tolist():
-        own = chunks[chunks[:, 1] == stream_id]
+        own = chunks[order[slice(*ids.searchsorted([stream_id, stream_id + 1]))]]
         try:
             text = read_span(file, start, end).decode(errors="replace")
             stream = Stream.from_header(ElementTree.fromstring(text))

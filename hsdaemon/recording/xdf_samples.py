@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hsdaemon.dsp.kernel import Floats, kernel
+from hsdaemon.dsp.kernel import Floats, inlined, kernel
 from hsdaemon.recording.xdf_index import (
     BLOCK_BYTES,
     Integers,
@@ -25,6 +25,9 @@ NUMBER_TYPES = {
     "float32": "<f4",
     "double64": "<f8",
 }
+SEEK_BYTES = 1 << 15
+"""Reading through this much of other streams costs as much as one more read."""
+LEAST_CHUNKS = 64
 
 
 class Batch(NamedTuple):
@@ -43,12 +46,9 @@ def read_batches(file: BinaryIO, recorded: RecordedStream, notes: list[str]) -> 
         return
     period_s = 1 / stream.rate_hz if stream.rate_hz else 0.0
     columns = len(stream.columns)
-    starts = spans[:, 0].copy()
-    first, last_stamp, damaged = 0, 0.0, 0
-    while first < len(spans):
-        origin = starts.item(first)
-        stop = int(np.searchsorted(starts, origin + BLOCK_BYTES))
-        data, own = read_span(file, origin, spans.item(stop - 1, 1)), spans[first:stop] - origin
+    last_stamp, damaged = 0.0, 0
+    for lot in _lots(spans):
+        data, own = _gather(file, lot)
         if stream.format == "string":
             stamps, values, counts = _decode_text(data, own, columns, period_s, last_stamp)
         else:
@@ -61,10 +61,40 @@ def read_batches(file: BinaryIO, recorded: RecordedStream, notes: list[str]) -> 
         damaged += int(np.sum(counts < 0))
         if len(stamps):
             last_stamp = stamps.item(-1)
-            yield Batch(stamps, values, np.repeat(starts[first:stop], np.maximum(counts, 0)))
-        first = stop
+            yield Batch(stamps, values, np.repeat(lot[:, 0], np.maximum(counts, 0)))
     if damaged:
         notes.append(f"{damaged} damaged chunks of stream {stream.name!r} are left out")
+
+
+def _lots(spans: Integers) -> Iterator[Integers]:
+    """Give the chunks of one block of the file at a time, or more where a block has few."""
+    starts, sizes = spans[:, 0].copy(), np.cumsum(spans[:, 1] - spans[:, 0])
+    first = 0
+    while first < len(spans):
+        in_block = int(starts.searchsorted(starts[first] + BLOCK_BYTES))
+        fitting = int(sizes.searchsorted(sizes[first] + BLOCK_BYTES // 4))
+        stop = max(in_block, min(first + LEAST_CHUNKS, fitting))
+        yield spans[first:stop]
+        first = stop
+
+
+def _gather(file: BinaryIO, spans: Integers) -> tuple[bytes, Integers]:
+    """Read chunks, and give their spans in what was read. Not every stream reads the whole file."""
+    start, end = spans.item(0), spans.item(-1)
+    if end - start <= SEEK_BYTES * len(spans):
+        return read_span(file, start, end), spans - start
+    data = b"".join([read_span(file, *span) for span in spans.tolist()])
+    ends = np.cumsum(spans[:, 1] - spans[:, 0])
+    return data, spans + (ends - spans[:, 1])[:, None]
+
+
+@inlined
+def _copy(
+    source: NDArray[np.uint8], at: int, target: NDArray[np.uint8], to: int, size: int
+) -> None:
+    # Unsigned, since Numba otherwise tests each index for being negative.
+    for place in range(size):
+        target[np.uint64(to + place)] = source[np.uint64(at + place)]
 
 
 @kernel
@@ -76,7 +106,8 @@ def _decode(
     for chunk in range(len(spans)):
         most += (spans[chunk, 1] - spans[chunk, 0]) // (1 + width)
     stamps, raw = np.empty(most), np.empty((most, width), np.uint8)
-    stamp_bytes, counts = stamps.view(np.uint8), np.empty(len(spans), np.int64)
+    stamp_bytes, raw_bytes = stamps.view(np.uint8), raw.reshape(-1)
+    counts = np.empty(len(spans), np.int64)
     done = 0
     for chunk in range(len(spans)):
         at, end = spans[chunk, 0], spans[chunk, 1]
@@ -88,13 +119,11 @@ def _decode(
             row - done < count and at < end and data[at] in (0, 8) and at + data[at] + width < end
         ):
             if data[at]:
-                for place in range(8):
-                    stamp_bytes[8 * row + place] = data[at + 1 + place]
+                _copy(data, at + 1, stamp_bytes, 8 * row, 8)
             else:
                 stamps[row] = (stamps[row - 1] if row else stamp) + period_s
             at += 1 + data[at]
-            for place in range(width):
-                raw[row, place] = data[at + place]
+            _copy(data, at, raw_bytes, width * row, width)
             at, row = at + width, row + 1
         is_whole = row - done == count and at == end
         counts[chunk], done = (count, row) if is_whole else (-1, done)

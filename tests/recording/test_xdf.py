@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 import pyxdf
@@ -22,6 +24,14 @@ def read(path):
                     np.concatenate(part) for part in zip(*runs, strict=True)
                 ]
     return streams, index.notes
+
+
+class CountingFile(io.BytesIO):
+    count = 0
+
+    def read(self, size):
+        self.count += size
+        return super().read(size)
 
 
 @pytest.mark.parametrize(
@@ -57,6 +67,21 @@ def test_stamps_that_cannot_be_true_are_mended(tmp_path, stamps):
     streams, [note] = read(write_xdf(tmp_path / "a.xdf", wild, sound))
     np.testing.assert_allclose(streams["wild"][0], T, rtol=0, atol=1)
     assert "'wild'" in note
+
+
+def test_many_streams_do_not_each_read_the_whole_file(tmp_path):
+    t, counts = 1000 + waves.clock(40, 100), np.arange(4000 * 8.0).reshape(-1, 8)
+    streams = [Recorded(f"s{n}", "", 100, t, counts + n) for n in range(40)]
+    path = write_xdf(tmp_path / "a.xdf", *streams, Recorded("m", "", 0, t[::50], ["go"] * 80))
+    file = CountingFile(path.read_bytes())
+    for recorded in read_index(file).streams:
+        list(read_batches(file, recorded, []))
+    assert file.count < 3 * path.stat().st_size
+    found, notes = read(path)
+    assert (notes, found["m"][1].tolist()) == ([], [["go"]] * 80)
+    for stream in streams:
+        np.testing.assert_array_equal(found[stream.name][0], t)
+        np.testing.assert_array_equal(found[stream.name][1], stream.values)
 
 
 def test_a_file_cut_anywhere_gives_what_came_before_and_invents_nothing(tmp_path):
