@@ -26,7 +26,7 @@ def open_xdf(path: Path, config: Config) -> Iterator[Recording]:
         index = read_index(file)
         size, tracks, seats = path.stat().st_size, read_tracks(file, index, index.notes), []
         if manifest := read_manifest(index.header):
-            tracks = _as_routed(tracks)
+            tracks = _as_routed(tracks, index.notes)
             named = (seat for seat in manifest["participants"].items() if seat[1])
             seats = [(-math.inf, Seat(*seat)) for seat in named]
         yield Recording(tracks, index.notes, lambda: file.tell() / size, seats)
@@ -57,7 +57,7 @@ def read_tracks(file: BinaryIO, index: Index, clock_notes: list[str]) -> list[Tr
     return [Track(s.stream, partial(runs, s)) for s in index.streams if len(s.spans)]
 
 
-def _as_routed(tracks: list[Track]) -> list[Track]:
+def _as_routed(tracks: list[Track], notes: list[str]) -> list[Track]:
     """Keep the inputs, each with the person and the signals that it had live."""
     inputs, named = [], dict[tuple[str, str], Signal]()
     for track in tracks:
@@ -66,6 +66,12 @@ def _as_routed(tracks: list[Track]) -> list[Track]:
             # A stream that came back in another shape had its channels opened anew.
             renamed = tuple(_name_apart(signal, person, named) for signal in signals)
             inputs.append(track._replace(person=person, signals=renamed))
+        elif not track.stream.type.startswith("hsdaemon."):
+            notes.append(
+                f"the description of stream {track.stream.name!r} is damaged, "
+                "so its person and signals are not those recorded"
+            )
+            inputs.append(track)
     return inputs
 
 

@@ -10,6 +10,7 @@ from hsdaemon.recording.verify import verify
 from hsdaemon.recording.xdf import open_indexed
 from tests.support import waves
 from tests.support.daemon import hsdaemon
+from tests.support.files import play
 from tests.support.session import ECG, heartbeat, scripted
 from tests.support.xdf import Recorded, load, write_xdf
 
@@ -79,6 +80,15 @@ def test_damage_in_the_middle_is_named_and_the_rest_replays(tmp_path):
     assert verify(Path(done.stdout.splitlines()[-1])).estimates.compared == 6  # Of 8.
     with pytest.raises(RecordingError, match="never overwritten"):
         repair(path, path)
+
+
+def test_a_stream_whose_route_is_damaged_is_recognised_afresh(tmp_path):
+    content = (path := ours(tmp_path)).read_bytes()
+    whole = play(path)[0]["ecg"]
+    path.write_bytes(content.replace(b'{"route"', b'{"rXute"', 1))
+    played, [note] = play(path)
+    assert "'Strap' is damaged" in note
+    np.testing.assert_array_equal(played["ecg"].values, whole.values)
 
 
 def test_random_damage_never_crashes_repair_or_verify(tmp_path):
