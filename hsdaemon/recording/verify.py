@@ -11,7 +11,7 @@ import numpy as np
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.dsp.timeline import Timeline
 from hsdaemon.engine.engine import Engine
-from hsdaemon.engine.inputs import ROOM
+from hsdaemon.engine.inputs import ROOM, Route
 from hsdaemon.recording.journal import Opened, Snapshot, read_journal
 from hsdaemon.recording.manifest import is_same_engine
 from hsdaemon.recording.outputs import ESTIMATES, estimate_row
@@ -32,6 +32,8 @@ class StreamCheck:
     name: str
     type: str
     nominal_hz: float
+    person: str | None
+    """Known only in our own recordings."""
     samples: int = 0
     duration_s: float = 0.0
     rate_hz: float | None = None
@@ -83,7 +85,9 @@ def verify(path: Path) -> Verdict:
 
 def _check(stream: Stream, track: Track | None) -> StreamCheck:
     """Find gaps as the engine does, which tells a sender's bursts and stalls from its losses."""
-    check = StreamCheck(stream.name, stream.type, stream.rate_hz)
+    route = role_of(stream).get("route")
+    person = Route.restore(route).person if route else None
+    check = StreamCheck(stream.name, stream.type, stream.rate_hz, person)
     timeline, first, last, timed_until = Timeline(stream.rate_hz, 1), math.inf, -math.inf, math.inf
 
     def follow(times: Floats, values: Floats) -> None:

@@ -127,6 +127,7 @@ def test_verify_notices_a_changed_sample(tmp_path):
     done = hsdaemon("verify", path)
     assert done.returncode == 1
     assert "estimates differ" in done.stdout
+    assert "'Strap' ('ECG') of p1: " in done.stdout
 
 
 def test_a_name_is_never_taken_twice_and_stays_in_the_folder(tmp_path):

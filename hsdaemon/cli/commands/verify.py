@@ -28,7 +28,8 @@ def verify(
 
 def _lines(verdict: "Verdict") -> Iterator[str]:
     for stream in verdict.streams:
-        line = f"{stream.name!r} ({stream.type!r}): {stream.samples} samples"
+        whose = f" of {stream.person}" if stream.person else ""
+        line = f"{stream.name!r} ({stream.type!r}){whose}: {stream.samples} samples"
         line += f" in {stream.duration_s:.1f} s"
         if stream.nominal_hz and stream.rate_hz:
             line += f", {stream.rate_hz:.2f} Hz (nominal {stream.nominal_hz:g})"
