@@ -15,6 +15,8 @@ from hsdrivers.serial_port import Port, locate, why_absent
 from hsdrivers.stream import Column, Condition, Link
 
 FASTEST_BAUD = 12_000_000
+BACKLOG_BYTES = 2048
+"""Linux hands over 4095 bytes at most, so pausing after every read would cap a port at 100 kB/s."""
 
 
 class Parser(Protocol):
@@ -62,7 +64,8 @@ class SerialSensor(Sensor):
                 while True:
                     data = port.read()
                     yield Arrival(local_clock(), parser.parse(data) if data else ())
-                    sleep(GATHER_S)
+                    if len(data) < BACKLOG_BYTES:
+                        sleep(GATHER_S)
             finally:
                 with suppress(LinkLostError):
                     port.write(self.stop_command)

@@ -4,7 +4,7 @@ import grp
 import json
 import subprocess
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from threading import Event
 
@@ -13,7 +13,7 @@ import pytest
 
 from hsdaemon.config.file import load_config
 from hsdaemon.errors import ConfigError
-from hsdrivers import serial_port
+from hsdrivers import serial_port, serial_sensor
 from hsdrivers.bitalino import Bitalino
 from hsdrivers.cyton import Cyton
 from hsdrivers.driver import find_driver
@@ -138,6 +138,22 @@ def test_a_device_that_falls_silent_is_started_again():
 class LoneDongle(CytonFirmware):
     def hear(self, data):
         return b"Failure: Communications timeout - Device failed to poll Host$$$"
+
+
+def test_a_backlog_is_read_without_pausing_for_each_bufferful(monkeypatch):
+    pauses = []
+    monkeypatch.setattr(serial_sensor, "sleep", pauses.append)
+    firmware = CytonFirmware(WAVES)
+    with (
+        Emulator(firmware) as emulator,
+        closing(driver_for(firmware, emulator.port).connect(Event())) as arrivals,
+    ):
+        next(arrivals)
+        time.sleep(1.5)  # Three times the 4095 bytes that Linux hands over at once.
+        next(arrivals)
+        pauses.clear()
+        next(arrivals)
+    assert not pauses
 
 
 def failure(driver):
