@@ -1,11 +1,18 @@
 import json
 import subprocess
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from pyarrow import parquet
 
+from hsdaemon.analysis.export.bids import Entities
+from hsdaemon.analysis.export.files import export_file
+from hsdaemon.analysis.export.plain import write_csv
+from hsdaemon.config.file import Config
+from hsdaemon.recording.tracks import Recording, Track
+from hsdrivers.stream import Column, Stream
 from tests.support import waves
 from tests.support.daemon import hsdaemon, lsl_source
 from tests.support.data import CACHE
@@ -72,6 +79,15 @@ def test_physio_rows_keep_every_sample_at_its_time_across_a_hole(dataset):
     np.testing.assert_allclose(rows["timestamp"], JITTERY - JITTERY[0], atol=1e-6)
 
 
+@pytest.mark.parametrize("after_s", [0.004, 0.5, 1.2])
+def test_a_hole_just_before_the_end_gets_its_empty_rows(tmp_path, after_s):
+    t = T[513 + after_s > T]
+    path = write_xdf(tmp_path / "a.xdf", Recorded("strap", "ECG", 250, t, WAVE[: len(t)]))
+    export_file(path, tmp_path, "bids", Config(), Entities())
+    rows = pd.read_csv(next(tmp_path.rglob("*.tsv.gz")), sep="\t", header=None).dropna()
+    np.testing.assert_allclose(rows.index / 250, t - 500, atol=0.002)
+
+
 def test_events_and_irregular_streams_share_that_zero(dataset):
     events = table(dataset / f"{STEM}_run-002_events.tsv", "\t")
     assert [float(row["onset"]) for row in events] == pytest.approx([2, 15, 20, 25], abs=0.002)
@@ -110,6 +126,15 @@ def test_parquet_keeps_values_types_and_units(recording, tmp_path):
     np.testing.assert_array_equal(strap["ECG"], WAVE)
     np.testing.assert_array_equal(strap["t"], JITTERY)
     assert parquet.read_table(tmp_path / recording.stem / "task.parquet")[1].to_pylist() == TEXTS
+
+
+def test_streams_of_one_name_are_named_by_what_differs(tmp_path):
+    stream = partial(Stream, "Muse", rate_hz=1, columns=(Column(),))
+    runs = partial(iter, [(np.zeros(1), np.zeros((1, 1)))])
+    tracks = [Track(stream(kind), runs, seat) for seat in ("p1", "p2") for kind in ("EEG", "PPG")]
+    write_csv(Recording(tracks, [], float), tmp_path)
+    names = sorted(file.stem for file in tmp_path.iterdir())
+    assert names == ["Muse_p1_EEG", "Muse_p1_PPG", "Muse_p2_EEG", "Muse_p2_PPG"]
 
 
 def test_csv_can_be_analysed_again_and_a_bad_file_stops_no_other(recording, tmp_path):

@@ -36,11 +36,19 @@ def write_parquet(recording: Recording, folder: Path) -> None:
 def _paths(recording: Recording, folder: Path, suffix: str) -> Iterator[tuple[Path, Track]]:
     names = Names()
     for track in recording.tracks:
-        stream = track.stream
-        is_shared = any(o.stream.name == stream.name for o in recording.tracks if o is not track)
-        detail = track.person or stream.type or f"{stream.rate_hz:.0f}Hz"
-        name = safe_name(f"{stream.name}_{detail}" if is_shared else stream.name) or "stream"
+        namesakes = [_details(o) for o in recording.tracks if o.stream.name == track.stream.name]
+        telling = (
+            own
+            for own, *others in zip(_details(track), *namesakes, strict=True)
+            if len(set(others)) > 1
+        )
+        name = safe_name("_".join([track.stream.name, *telling])) or "stream"
         yield folder / (names.take(name) + suffix), track
+
+
+def _details(track: Track) -> tuple[str, str]:
+    """Give what may tell a stream from others of its name."""
+    return track.person or "", track.stream.type or f"{track.stream.rate_hz:.0f}Hz"
 
 
 def _column_names(stream: Stream) -> list[str]:

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hsdaemon.dsp.kernel import Floats
-from hsdaemon.dsp.timeline import Timeline
+from hsdaemon.dsp.timeline import HOLD_S, SURVEY_S, Timeline
 from hsdaemon.recording.playback import LONGEST_HOLE_S
-from hsdaemon.recording.tracks import Track
+from hsdaemon.recording.tracks import Runs, Track
 
 
 @dataclass
@@ -83,14 +83,10 @@ class Steady:
 
 
 def _find_stretches(track: Track) -> list[_Stretch]:
-    timeline, done = Timeline(track.stream.rate_hz, 1), 0
+    timeline = Timeline(track.stream.rate_hz, 1)
     stretches: list[_Stretch] = []
-    whole = None
-    for times, _ in track.runs():
-        # The samples' numbers stand in for their values, to tell which ones come out.
-        timeline.ring.append(times, np.arange(done, done + len(times), dtype=float)[:, None])
-        done += len(times)
-        whole = whole or _Stretch(0, times.item(0), 0, times.item(0))
+    for times, numbers in _numbered(track, timeline):
+        timeline.ring.append(times, numbers[:, None])
         while run := timeline.release(math.inf):
             if len(run.times):
                 if run.is_first:
@@ -98,4 +94,18 @@ def _find_stretches(track: Track) -> list[_Stretch]:
                 stretches[-1].last, stretches[-1].end = int(run.values.item(-1)), run.times.item(-1)
             if not run.is_last:
                 break
-    return stretches or ([whole] if whole else [])
+    return stretches
+
+
+def _numbered(track: Track, timeline: Timeline) -> Runs:
+    """Put the samples' numbers in place of their values, to tell which ones come out.
+
+    Blanks follow, since the timeline holds samples back until it has seen what comes after.
+    """
+    done, last = 0, -math.inf
+    for times, _ in track.runs():
+        yield times, np.arange(done, done + len(times), dtype=float)
+        done, last = done + len(times), times.item(-1)
+    if done:
+        ahead = np.arange(1, (SURVEY_S + HOLD_S) / timeline.period_s + 2)
+        yield last + ahead * timeline.period_s, ahead * math.nan
