@@ -57,6 +57,8 @@ SAVED = {
     "numpy's header": f"# {PLAIN}",
     "R's row numbers": HEADER + "".join(f'\n"{n}",{r}' for n, r in enumerate(rows().split(), 1)),
     "stated rate": "Sampling rate: 100 Hz\nn,ECG (mV),EDA (uS)\n" + rows(lambda t: 7),
+    "rate in kHz": "Sample rate (kHz): 0.1\nn,ECG (mV),EDA (uS)\n" + rows(lambda t: 7),
+    "rate above a K": "Sample rate: 100\nKanal,ECG (mV),EDA (uS)\n" + rows(lambda t: 7),
     "ISO": f"{HEADER}\n{clock('%Y-%m-%dT%H:%M:%S.%f+01:00')}",
     "local date": f"{HEADER}\n{clock('%d/%m/%Y %H:%M:%S.%f')}",
     "twelve hours": f"{HEADER}\n{clock('%I:%M:%S.%f %p')}",
@@ -85,6 +87,9 @@ REFUSED = {
     "line 2 has more values": PLAIN.replace(".", ","),
     "line 2, column 'EDA': '5.0 uS'": "t,EDA\n" + "".join(f"{n / 4},5.0 uS\n" for n in range(9)),
     "thousands separator": "RR;note\n" + "987;a\n1,023;b\n" * 9,
+    "line 3 has '1,000', which could be": "t (ms)\tECG\n0\t5\n1,000\t7\n2,000\t6\n3,000\t5\n",
+    "line 2 has '5,123', which": "t (ms),EDA\n" + "".join(f'{n},"5,123"\n' for n in range(9)),
+    "no rate is stated": "sample_rate,ECG1\n" + "250,0.1\n" * 9,
     "in line 2502": PLAIN + "1,2,3,4,5,6\n",
 }
 
@@ -139,6 +144,35 @@ def test_times_too_large_to_tick_through_are_refused(tmp_path):
 def test_a_number_with_both_marks_settles_the_others(tmp_path):
     text = "t (ms);PPG;GSR (kOhm)\n" + "".join(f"{20 * n};21,994;1,200.5\n" for n in range(40))
     assert set(play(save(tmp_path, text))[0]["ppg"].values) == {21994}
+
+
+@pytest.mark.parametrize("row", ["{n};5,123", "0,{n}\t5,123", "12:00:0{n},5\t5,123"])
+def test_semicolons_or_a_plain_decimal_comma_settle_the_others(tmp_path, row):
+    header = "t (s);EDA\n" if ";" in row else "t (s)\tEDA\n"
+    text = header + "".join(row.format(n=n) + "\n" for n in range(9))
+    assert set(play(save(tmp_path, text))[0]["eda"].values) == {5.123}
+
+
+@pytest.mark.parametrize(
+    ("rate", "value", "rate_hz"),
+    [("1,000", "0.5", 1000), ("1.000", "0,5", 1000), ("4.000", "0.5", 4), ("62,5", "7", 62.5)],
+)
+def test_a_stated_rate_is_written_as_the_other_numbers_are(tmp_path, rate, value, rate_hz):
+    text = f"Sampling rate: {rate} Hz\nEDA;n\n" + f"{value};1\n" * 40
+    assert play(save(tmp_path, text))[0]["eda"].signal.rate_hz == rate_hz
+
+
+def test_a_clock_does_not_hide_the_semicolons_beside_it(tmp_path):
+    text = "who;time;EDA\n" + "".join(f"Ann;10:00:0{n}.180;5,7\n" for n in range(9))
+    assert set(play(save(tmp_path, text))[0]["eda"].values) == {5.7}
+
+
+def test_a_condition_called_max_is_no_row_of_totals(tmp_path):
+    lines = (
+        f"{'max' if t >= 5 else 'rest'},{row}" for t, row in zip(T, rows().split(), strict=True)
+    )
+    played, _ = play(save(tmp_path, "\n".join([f"condition,{HEADER}", *lines, "Mean,9,9,9"])))
+    np.testing.assert_allclose(played["ecg"].times, T)
 
 
 def test_time_that_starts_again_keeps_every_row(tmp_path):

@@ -180,8 +180,10 @@ class Block:
 
 
 def _without_totals(frame: Any) -> Any:
-    """Leave out the sums and means that a spreadsheet has below its rows."""
-    while len(frame) and _TOTAL.fullmatch(str(frame.iloc[-1, 0])):
+    """Leave out the sums and means below a spreadsheet's rows. A word that repeats is a label."""
+    while len(frame) and _TOTAL.fullmatch(word := str(frame.iloc[-1, 0])):
+        if len(frame) > 1 and word == frame.iloc[-2, 0]:
+            break
         frame = frame[:-1]
     return frame
 

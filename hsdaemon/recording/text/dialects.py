@@ -14,13 +14,16 @@ from hsdaemon.engine.recognise import kind_named
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording.text.cells import Block, Table
 from hsdaemon.recording.text.clocks import Clock, chained, counted, stamped, time_places
+from hsdaemon.recording.text.layout import GROUPED
 from hsdaemon.recording.tracks import library_errors, name_streams
 from hsdaemon.signals import RAW, Kind
 from hsdrivers.bitalino import SENSORS
 from hsdrivers.stream import MAX_RATE_HZ, Column
 
 _STATED_RATE = re.compile(
-    r"(?:sampl\w*[ _]*(?:rate|freq\w*)|\bfs\b|\bsrate\b)\D{0,12}?(\d+(?:[.,]\d+)?)\s*(k?)", re.I
+    r"(?:sampl\w*[ _]*(?:rate|freq\w*)|\bfs\b|\bsrate\b)\D{0,12}?(?<![a-z])"
+    r"(\d+(?:[.,]\d+)?)( *k(?:hz|s|\b))?",
+    re.IGNORECASE,
 )
 _CYTON_RAIL_UV = 187_000
 _SHIMMER_STAMP = re.compile("(.*?)_(?:System_|Formatted)?Timestamp.*_(?:UN)?CAL", re.IGNORECASE)
@@ -48,8 +51,7 @@ class Meaning:
 def find_meaning(table: Table, rate_hz: float | None) -> Meaning:
     """Recognise a maker's export, or else read the header. ``rate_hz`` is the configured one."""
     preamble = "".join(table.layout.preamble)
-    if stated := _STATED_RATE.search(preamble):
-        rate_hz = rate_hz or float(stated[1].replace(",", ".")) * (1000 if stated[2] else 1)
+    rate_hz = rate_hz or _stated_rate_hz(preamble, table.layout.has_decimal_comma)
     if rate_hz and rate_hz > MAX_RATE_HZ:
         raise RecordingError(f"its rate of {rate_hz:g} Hz is past the limit of {MAX_RATE_HZ} Hz")
     labels = [column.label for column in table.layout.columns]
@@ -64,6 +66,15 @@ def find_meaning(table: Table, rate_hz: float | None) -> Meaning:
     elif stamp := next(filter(None, map(_SHIMMER_STAMP.fullmatch, labels)), None):
         _mend_shimmer(meaning, labels, device=stamp[1])
     return meaning
+
+
+def _stated_rate_hz(preamble: str, has_decimal_comma: bool) -> float | None:
+    if not (stated := _STATED_RATE.search(preamble)):
+        return None
+    number, is_kilo = stated[1], stated[2] or "khz" in stated[0].lower()
+    if GROUPED.fullmatch(number) and not is_kilo:
+        number = number.replace("." if has_decimal_comma else ",", "")
+    return float(number.replace(",", ".")) * (1000 if is_kilo else 1)
 
 
 def _plain(table: Table, rate_hz: float | None) -> Meaning:

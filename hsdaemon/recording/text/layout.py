@@ -15,6 +15,7 @@ from hsdrivers.stream import MAX_COLUMNS, Column
 
 SPACES = " "
 MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", ".")
+GROUPED = re.compile(r"-?[1-9]\d{0,2}((,\d{3})+(\.\d+)?|(\.\d{3})+(,\d+)?)")
 CLOCK = re.compile(r"(?:^|[ T_])(?:(\d{1,3}):)?(\d\d?):(\d\d(?:[.,]\d+)?)\s*([AaPp])?")
 TIME_LABEL = re.compile(
     r"^(t|s|secs?|seconds?|ms|millis\w*|date)$|time(?!n)|elapsed|zeit|temps|tiempo|tijd",
@@ -23,7 +24,6 @@ TIME_LABEL = re.compile(
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
-_GROUPED = re.compile(r"-?[1-9]\d{0,2}((,\d{3})+(\.\d+)?|(\.\d{3})+(,\d+)?)")
 _LIKE_A_VALUE = re.compile(r"[-+\u2212(.]*\d")
 _BRACKETED = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
 _SUFFIXED = re.compile(
@@ -72,7 +72,7 @@ def find_layout(lines: list[str]) -> Layout:
             "If its numbers have decimal commas, save it with semicolons between the columns"
         )
     columns += [Column()] * (width - len(columns))
-    return Layout(separator, _has_decimal_comma(data), lines[:first], columns)
+    return Layout(separator, _has_decimal_comma(data, separator, first), lines[:first], columns)
 
 
 def _split(line: str, separator: str) -> Row:
@@ -89,8 +89,9 @@ def _share_of_values(lines: list[str], separator: str) -> float:
 
 
 def _is_clock(cell: str) -> bool:
-    """Allow a comma only as the seconds' decimal mark."""
-    return bool(CLOCK.search(cell)) and "," not in re.sub(r"(?<=:\d\d),\d+$", "", cell)
+    """Allow no separator but a space, and a comma as the seconds' decimal mark."""
+    rest = re.sub(r"(?<=:\d\d),\d+$", "", cell)
+    return bool(CLOCK.search(cell)) and not re.search(r"[,;|\t]", rest)
 
 
 def _numeric_places(rows: list[Row]) -> list[int]:
@@ -130,18 +131,27 @@ def _with_spoilt_rows(rows: list[Row], first: int, numeric: list[int]) -> int:
     return first
 
 
-def _has_decimal_comma(rows: list[Row]) -> bool:
-    """Let the plain cases decide, such as 0,5 and 1.234,5, and 1,234 only if there are none."""
+def _has_decimal_comma(rows: list[Row], separator: str, lines_above: int) -> bool:
+    """Let the plain cases decide, such as 0,5 and 1.234,5. Semicolons alone settle 1,234."""
     plain, unsure = Counter[str](), Counter[str]()
     for cell in chain.from_iterable(rows[:200]):
-        if not (_NUMBER.fullmatch(cell) or _GROUPED.fullmatch(cell)):
+        if not (_NUMBER.fullmatch(cell) or GROUPED.fullmatch(cell)):
+            plain.update(re.findall(r"(?<=:\d\d)[.,](?=\d+$)", cell))
             continue
         marks = re.findall("[.,]", cell)
         if len(marks) > 1:
             plain["," if marks[0] == "." else "."] += 1
         else:
-            (unsure if _GROUPED.fullmatch(cell) else plain).update(marks)
+            (unsure if GROUPED.fullmatch(cell) else plain).update(marks)
     votes = plain or unsure
+    if votes[","] > votes["."] and not plain and separator != ";":
+        cells = ((line, cell) for line, row in enumerate(rows, lines_above + 1) for cell in row)
+        line, cell = next(at for at in cells if "," in at[1] and GROUPED.fullmatch(at[1]))
+        raise RecordingError(
+            f"line {line} has {cell!r}, which could be {cell.replace(',', '.')} or "
+            f"{cell.replace(',', '')}. Save the numbers without thousands separators, and with "
+            "decimal points or else semicolons between the columns"
+        )
     return votes[","] > votes["."]
 
 
