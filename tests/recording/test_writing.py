@@ -13,6 +13,7 @@ import pytest
 import pyxdf
 
 from hsdaemon.config.file import Config
+from hsdaemon.engine.inputs import Seat
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording.names import Naming, create_within
 from hsdaemon.recording.verify import verify
@@ -188,7 +189,7 @@ def test_a_file_of_format_1_stays_readable(tmp_path):
         assert (strap.person, strap.signals[0].kind, recording.seats[0][1]) == (
             "p1",
             "ecg",
-            ("p1", "07"),
+            Seat("p1", "07"),
         )
         assert next(marks.runs())[1].tolist() == [["go"]]
     verdict = json.loads(hsdaemon("verify", FORMAT_1, "--json").stdout)
