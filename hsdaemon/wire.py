@@ -81,8 +81,8 @@ def own_address(bound: str, keys: Path | None) -> str:
 
 
 def with_key(address: str, key: Path | str | None) -> str:
-    """Add a key's file to an address, if it is one over TCP."""
-    return f"{address}{_KEY}{key}" if key and host_of(address) else address
+    """Add a key's file to an address. Only those of its sockets that are over TCP use it."""
+    return f"{address}{_KEY}{key}" if key else address
 
 
 def split_key(address: str) -> tuple[str, str]:

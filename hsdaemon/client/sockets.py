@@ -61,7 +61,7 @@ def request_socket(address: str, control: str) -> zmq.Socket[bytes]:
 def _connect(socket: zmq.Socket[bytes], address: str) -> None:
     endpoint, path = split_key(address)
     try:
-        if path:
+        if path and host_of(address):
             key = (part.encode() for part in Key.read(Path(path).expanduser()))
             socket.curve_serverkey, socket.curve_publickey, socket.curve_secretkey = key
         elif not is_local(address):

@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 SILENT_S = 3.0
 RATE_WINDOW_S = 5
+MOST_REMEMBERED = 8
 STARTING = Condition(Link.WAITING, "starting")
 
 
@@ -58,7 +59,8 @@ class SourceHealth:
     streams: dict[str, StreamHealth] = field(default_factory=dict)
     """By the key that the engine knows them by."""
     condition: Condition | None = STARTING
-    logged: Condition = STARTING
+    logged: list[Condition] = field(default_factory=lambda: [STARTING])
+    """Since it last streamed. Retries may fail in several ways by turns, and each is told once."""
     vitals: Vitals = field(default_factory=Vitals)
 
     def open(self, key: str, stream: Stream, problems: list[str], now: float) -> StreamHealth:
@@ -98,8 +100,10 @@ class SourceHealth:
             if detail and stream.name not in self.title:
                 detail = detail.replace(repr(stream.name), f"of type {stream.type!r}")
                 detail = detail.replace(json.dumps(stream.name), '"..."')
-        if (state, detail) != self.logged:
-            self.logged = Condition(state, detail)
+        if (state, detail) not in self.logged:
+            is_retry = state != Link.STREAMING and self.logged[-1].link != Link.STREAMING
+            earlier = self.logged[-MOST_REMEMBERED:] if is_retry else []
+            self.logged = [*earlier, Condition(state, detail)]
             level, reason = (logging.WARNING, f": {detail}") if detail else (logging.INFO, "")
             log.log(level, "source %r of %s is %s%s", self.title, self.person, state, reason)
 

@@ -19,8 +19,6 @@ from hsdrivers.errors import DriverError
 
 log = logging.getLogger(__name__)
 
-_CLIENTS_ONLY = ("web",)
-
 
 def load_runnable(path: Path) -> Config:
     """Read a configuration for the live daemon."""
@@ -60,11 +58,8 @@ class Reloader:
             reasons = "; ".join(str(error).splitlines())
             self._alarms = [f"not reloaded, so the old configuration goes on: {reasons}"]
         else:
-            running = self._session.config
-            keys = (key for key in Config.model_fields if key not in ("source", *_CLIENTS_ONLY))
-            changed = ", ".join(
-                key for key in keys if getattr(written, key) != getattr(running, key)
-            )
+            new, old = _tables(written), _tables(self._session.config)
+            changed = ", ".join(key for key in new if new[key] != old[key])
             self._alarms = [f"the changes to {changed} wait for a restart"] * bool(changed)
         for alarm in self._alarms:
             log.error("%s", alarm)
@@ -87,6 +82,11 @@ class Reloader:
         acquisition.submit(change)
         changed.wait()
         log.info("reloaded; sources added: %d, removed: %d", len(new), len(leaving))
+
+
+def _tables(config: Config) -> dict[str, Any]:
+    """Give what only a restart takes up. The dashboard is another program."""
+    return config.model_dump(mode="json", exclude={"source", "web"}, fallback=str)
 
 
 def _take_out(source: Source, running: dict[int, Source]) -> int | None:

@@ -6,12 +6,12 @@ import pytest
 
 from hsdaemon.recording.names import Naming
 from hsdaemon.service.resumption import Resumption
-from tests.support.daemon import Daemon, lsl_source
+from tests.support.daemon import Daemon, hsdaemon, lsl_source
 from tests.support.session import ECG, heartbeat, scripted
 from tests.support.waiting import wait_for
 
 
-def test_a_killed_recording_goes_on_and_a_stopped_one_does_not(tmp_path):
+def test_a_killed_recording_goes_on_under_the_same_names(tmp_path):
     daemon = Daemon(tmp_path, lsl_source("Absent"))
     with daemon, daemon.control() as control:
         cut = control.start_recording(participant="ann", session="2", task="talk", force=True).path
@@ -74,6 +74,9 @@ def test_a_calibration_outlasts_the_crash(tmp_path):
         person = script.session.daemon.engine.people["p1"]
         assert (person.calibration.state, person.calibration.held) == ("held", ["ecg"])
         assert person.remember()["baselines"] == before
+        path = script.session.recorder.take.spool.opened.result(30)
+        script.play(ECG, t[:2600], ecg[:2600])
+    assert "estimates confirmed" in hsdaemon("verify", path).stdout
 
 
 def test_a_run_that_was_asked_for_keeps_its_number(tmp_path, crash):

@@ -1,5 +1,6 @@
 """``hsdaemon run``."""
 
+import os
 import sys
 from pathlib import Path
 from threading import Event
@@ -57,6 +58,8 @@ def _run_live(path: Path, stop: Event) -> None:
             raise
         print(f"hsdaemon: {error}", file=sys.stderr)
         raise typer.Exit(BAD_CONFIGURATION) from None
+    # All is closed. A model may still be at work, and would abort if Python were wound up under it.
+    os._exit(0)
 
 
 def _replay(
