@@ -1,3 +1,4 @@
+import compileall
 import os
 import secrets
 from pathlib import Path
@@ -18,6 +19,17 @@ def pytest_configure(config):
     os.environ["LSLAPICFG"] = str(path)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    """Compile once, before any worker starts, so that no test's deadline pays for it."""
+    if not hasattr(session.config, "workerinput"):
+        from hsdaemon.engine.warm_up import warm_up
+
+        for package in ("hsdaemon", "drivers"):
+            compileall.compile_dir(session.config.rootpath / package, quiet=1)
+        warm_up()
+
+
 def pytest_sessionfinish(session):
     skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
     if skipped and os.environ.get("CI"):
@@ -29,11 +41,3 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the public recordings are absent; HSDAEMON_DATA names their folder")
     return DATA
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _compiled():
-    """Compile once, so that no test's deadline pays for it."""
-    from hsdaemon.engine.warm_up import warm_up
-
-    warm_up()

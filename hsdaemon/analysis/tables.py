@@ -48,22 +48,22 @@ class Tables:
         self.events = csv.writer(events, lineterminator="\n", quoting=csv.QUOTE_MINIMAL)
         # Most ticks bring no new measurement, so the text of the last one is kept.
         self.rows: dict[str, tuple[Mapping[str, Features], str]] = {}
+        self.rests: dict[str, tuple[object, str]] = {}
         self.cells: dict[tuple[str, str], tuple[Features | None, str]] = {}
 
     def add_tick(self, estimate: Estimate, features: Mapping[str, Features]) -> None:
         """Write a row of estimates and one of features."""
-        t, person, _, _, state, axes, emotions = estimate[:7]
+        t, person, _, _, state, axes, emotions, _, _, trend, why, extras = estimate
         start = f"{t:.4f},{person}"
-        means = sds = ""
+        means, sds = "", []
         for axis in AXES:
-            if known := axes.get(axis):
-                means, sds = f"{means},{known[0]:.4f}", f"{sds},{known[1]:.4f}"
-            else:
-                means, sds = means + ",", sds + ","
-        emotion, trend = likeliest(emotions) or "", _trend_cells(estimate)
-        cause = _cause_cells(estimate) if estimate.extras else ","
-        own = _class_cells(estimate, self.classes) if self.classes else ""
-        self.estimates.write(f"{start},{state!s}{means}{sds},{emotion},{trend},{cause}{own}\n")
+            known = axes.get(axis)
+            means += f",{known[0]:.4f}" if known else ","
+            sds.append(known and known[1])
+        steady = sds, emotions, trend, why, extras
+        if (rest := self.rests.get(person)) is None or rest[0] != steady:
+            rest = self.rests[person] = steady, self._cells_after_means(estimate, sds)
+        self.estimates.write(f"{start},{state!s}{means}{rest[1]}")
         row = self.rows.get(person)
         if row is None or row[0] != features:
             row = self.rows[person] = features, self._feature_cells(person, features)
@@ -74,6 +74,13 @@ class Tables:
         for t, channel, kind, value in events:
             cell = f"{value:.6g}" if isinstance(value, float) else as_text(value or "")
             self.events.writerow((f"{t:.4f}", person, channel, kind, cell))
+
+    def _cells_after_means(self, estimate: Estimate, sds: list[float | None]) -> str:
+        spreads = "".join([f",{sd:.4f}" if sd else "," for sd in sds])
+        emotion, trend = likeliest(estimate.emotions) or "", _trend_cells(estimate)
+        cause = _cause_cells(estimate) if estimate.extras else ","
+        own = _class_cells(estimate, self.classes) if self.classes else ""
+        return f"{spreads},{emotion},{trend},{cause}{own}\n"
 
     def _feature_cells(self, person: str, features: Mapping[str, Features]) -> str:
         row = ""

@@ -4,6 +4,8 @@ LaScA splits a window's normalised features in two. That alone would name someth
 blank face, so a salient feature must also depart from the usual by the lexicon's step.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,17 +16,22 @@ from hsdaemon.dsp.kernel import Floats, kernel
 def otsu_threshold(sizes: Floats) -> float:
     """Give the least value of the upper class, of the two that lie furthest apart.
 
-    A window has so few values that every split is tried, with no histogram.
+    A window has so few values that every split is tried, with no histogram. Nor are they sorted,
+    since Numba's sort takes a tenth of a second to load.
     """
-    ranked, total = np.sort(sizes), sizes.sum()
-    threshold, most, lower = ranked[0], 0.0, 0.0
-    for count in range(1, len(ranked)):
-        lower += ranked[count - 1]
-        rest = len(ranked) - count
+    threshold, most, total = math.inf, 0.0, 0.0
+    for size in sizes:
+        threshold, total = min(threshold, size), total + size
+    for split in sizes:
+        count, lower = 0, 0.0
+        for size in sizes:
+            if size < split:
+                count, lower = count + 1, lower + size
+        rest = len(sizes) - count
         between = count * rest * ((total - lower) / rest - lower / count) ** 2
         if between > most:
-            threshold, most = ranked[count], between
-    return float(threshold)
+            threshold, most = split, between
+    return threshold
 
 
 @kernel
@@ -41,14 +48,15 @@ def mark_salient(
     while start < len(worded):
         end = worded[start, 1]
         sizes = np.zeros(end - start + 1)  # The spare 0 lets all of a few features be salient.
+        largest = 0.0
         for row in range(start, end):
             departure = departures[side, worded[row, 0]]
-            is_known |= not np.isnan(departure)
+            is_known |= not math.isnan(departure)
             if (departure > 0 and worded[row, 2]) or (departure < 0 and worded[row, 3]):
-                sizes[row - start] = abs(departure)
-        if sizes.max() >= 1:
-            # Roots keep one huge departure from hiding every other.
-            sizes = np.sqrt(sizes)
+                # Roots keep one huge departure from hiding every other.
+                sizes[row - start] = math.sqrt(abs(departure))
+                largest = max(largest, abs(departure))
+        if largest >= 1:
             least = max(otsu_threshold(sizes), 1.0)
             for row in range(start, end):
                 if sizes[row - start] >= least:

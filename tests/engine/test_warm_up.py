@@ -24,6 +24,13 @@ print(compiled() - before)
 """
 
 
+def test_a_warm_start_loads_no_heavy_library():
+    code = "import sys, hsdaemon.service.live as live; live.warm_up(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    heavy = {"neurokit2", "onnxruntime", "pandas", "scipy.linalg", "sklearn", "starlette"}
+    assert not heavy.intersection(loaded)
+
+
 def test_the_warm_up_leaves_nothing_to_compile_at_a_tick():
     command = [sys.executable, "-c", COUNT_NEW_KERNELS]
     assert subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True) == "0\n"
