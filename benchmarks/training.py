@@ -16,8 +16,9 @@ from hsdaemon.config.file import Config
 from hsdaemon.learning.lab.findings import worded
 from hsdaemon.learning.lab.marks import CLOCK
 from hsdaemon.learning.lab.school import POOLED
-from hsdaemon.learning.lab.task import SCORES, run
+from hsdaemon.learning.lab.task import run
 from hsdaemon.learning.request import Request, Target
+from hsdaemon.learning.results import SCORES
 from hsdaemon.learning.scores import Interval
 from hsdaemon.learning.study import Study, find_sources
 from tests.support.daemon import COMMAND

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 from hsdaemon.analysis.analyze import Outcome, analyze
 from hsdaemon.analysis.hashes import hashes_of, is_current, seal, unseal
 from hsdaemon.analysis.naming import result_folders
+from hsdaemon.analysis.saving import make_folder
 from hsdaemon.analysis.study import DICTIONARY, TABLE, write_study
 from hsdaemon.analysis.workers import WorkerError, Workers
 from hsdaemon.config.file import Config
-from hsdaemon.errors import RecordingError
+from hsdaemon.errors import HsdaemonError
 
 KEPT_OUTCOME = ".outcome.json"
 """A skipped file's notes, and its rows of the study's table."""
@@ -62,14 +63,6 @@ def analyze_all(
         write_study(out, rows, meanings)
 
 
-def make_folder(out: Path) -> None:
-    """Make a folder for results, or say why not."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise RecordingError(f"cannot write to {out}: {error.strerror}") from None
-
-
 def _analyze_or_skip(
     path: Path, folder: Path, *, config: Config, with_report: bool, again: bool, **options: Any
 ) -> tuple[Outcome, bool]:
@@ -89,6 +82,8 @@ def _analyze_or_skip(
             rows = [row | {"file": None} for row in outcome.epochs]
             kept.write_text(json.dumps(outcome._replace(epochs=rows)._asdict()), encoding="utf-8")
             seal(folder, hashes)
+    except HsdaemonError as error:
+        return Outcome([], str(error)), False
     except Exception as error:  # noqa: BLE001 (one file must not cost the rest of a study)
         return Outcome([], f"cannot analyse {path}: {error!r}"), False
     return outcome, False

@@ -7,13 +7,15 @@ from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
+import hsdrivers
+from hsdaemon.analysis.results import SUMMARY, read_summary
+from hsdaemon.analysis.saving import write_whole
 from hsdaemon.config.file import Config
 from hsdaemon.perceivers.catalogue import file_models, sound_models
 from hsdaemon.recording.manifest import installation
 from hsdaemon.recording.routing import is_xdf
 
-SUMMARY = "summary.json"
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGES = Path(__file__).parents[1], Path(hsdrivers.__file__).parent
 _LIVE_ONLY = {"zmq", "web", "outputs", "recording"}
 
 
@@ -35,11 +37,11 @@ def hashes_of(path: Path, config: Config, *settings: object) -> dict[str, str]:
 
 @cache
 def version_hash() -> str:
-    """Hash our code, and the versions of the libraries that compute."""
+    """Hash our code and its models, and the versions of the libraries that compute."""
     versions = installation()["versions"]
-    code = sorted((*_PACKAGE.rglob("*.py"), *(_PACKAGE / "models").glob("*.json")))
+    code = [file for package in _PACKAGES for file in sorted(package.rglob("*.py"))]
     libraries = [versions[name] for name in ("hsdaemon", "numba", "numpy", "scipy")]
-    return _of_data([libraries, *map(_of_file, code)])
+    return _of_data([libraries, installation()["models"], *map(_of_file, code)])
 
 
 def is_current(folder: Path, hashes: dict[str, str], needed: Iterable[str]) -> bool:
@@ -70,16 +72,13 @@ def _sizes(folder: Path) -> dict[str, int]:
 
 def _read_summary(folder: Path) -> dict[str, Any]:
     try:
-        summary = json.loads((folder / SUMMARY).read_bytes())
-    except (OSError, ValueError):
+        return read_summary(folder)
+    except (OSError, ValueError, TypeError):
         return {}
-    return summary if isinstance(summary, dict) else {}
 
 
 def _write_summary(folder: Path, summary: dict[str, Any]) -> None:
-    unfinished = folder / f".{SUMMARY}"
-    unfinished.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
-    unfinished.replace(folder / SUMMARY)
+    write_whole(folder / SUMMARY, json.dumps(summary, indent=2) + "\n")
 
 
 def _of_data(data: object) -> str:

@@ -1,11 +1,12 @@
-"""Names for files, folders and columns that are safe and differ from each other."""
+"""Users' names, made fit for files, folders, columns and messages."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import Path
 
 LONGEST_NAME = 60
+MOST_LISTED, LONGEST_LISTED = 12, 200
 
 
 class Names:
@@ -25,6 +26,13 @@ class Names:
 def safe_name(text: str) -> str:
     """Keep the letters and digits of a sender's text, so that it names a file and no path."""
     return re.sub(r"\W+", "_", text).strip("_")[:LONGEST_NAME]
+
+
+def listed(names: Iterable[str]) -> str:
+    """Word a list that may be long or empty."""
+    ordered = sorted(names)
+    shown = ", ".join(repr(name[:LONGEST_LISTED]) for name in ordered[:MOST_LISTED]) or "none"
+    return f"{shown} and {len(ordered) - MOST_LISTED} more" if ordered[MOST_LISTED:] else shown
 
 
 def result_folders(paths: Sequence[Path], out: Path, *taken: str) -> dict[Path, Path]:

@@ -1,14 +1,13 @@
 """``epochs.csv``, the whole study in one table, and the dictionary of its columns."""
 
-import csv
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from hsdaemon.affect import AXES, EMOTIONS
 from hsdaemon.analysis.epochs import Row
+from hsdaemon.analysis.saving import as_csv, write_whole
 from hsdaemon.analysis.tables import as_text
-from hsdaemon.errors import RecordingError
 
 TABLE, DICTIONARY = "epochs.csv", "epochs_dictionary.csv"
 COLUMNS = {
@@ -44,19 +43,10 @@ def write_study(out: Path, rows: Sequence[Row], channel_columns: Mapping[str, st
     """Write both tables. ``channel_columns`` gives the meaning of each channel's columns."""
     has_emotions = any(row["emotion"] for row in rows)
     columns = COLUMNS | (_EMOTION_COLUMNS if has_emotions else {}) | dict(channel_columns)
-    _write(out / TABLE, columns, ([_cell(name, row.get(name)) for name in columns] for row in rows))
+    cells = ([_cell(name, row.get(name)) for name in columns] for row in rows)
+    write_whole(out / TABLE, as_csv([columns, *cells]))
     entries = ((name, _unit(name), meaning) for name, meaning in columns.items())
-    _write(out / DICTIONARY, ("column", "unit", "meaning"), entries)
-
-
-def _write(path: Path, header: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
-    unfinished = path.with_name(f".{path.name}")
-    try:
-        with unfinished.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows((header, *rows))
-        unfinished.replace(path)
-    except OSError as error:
-        raise RecordingError(f"cannot write {path}: {error.strerror}") from None
+    write_whole(out / DICTIONARY, as_csv([("column", "unit", "meaning"), *entries]))
 
 
 def _cell(name: str, value: str | float | None) -> str:

@@ -2,8 +2,10 @@
 
 import csv
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -13,11 +15,15 @@ from hsdaemon.errors import HsdaemonError
 
 LARGEST_BYTES = 64 << 20
 COLUMNS = ("file", "subject", "day", "person", "start", "end", "emotion", *AXES)
+HEADER_WITHIN = 20
+OTHER_AXES = {"valence": "pleasure", "dominance": "stance"}
 _OTHER_NAMES = {
     **dict.fromkeys(("condition", "class", "label"), "emotion"),
-    **{"participant": "subject", "valence": "pleasure", "dominance": "stance"},
+    "participant": "subject",
+    **OTHER_AXES,
 }
-_UNKNOWN = ("", "na", "n/a", "nan", "null", "none")
+_UNKNOWN = ("", "na", "n/a", "#n/a", "nan", "null")
+"""As R, pandas and spreadsheets write an empty cell. "None" may be a condition."""
 
 
 class LabelError(HsdaemonError):
@@ -46,6 +52,18 @@ class Whose(NamedTuple):
     """The seat, in a recording of several people."""
 
 
+def is_table(path: Path) -> bool:
+    """Tell a table of labels from a recording, by its name or else by its header."""
+    suffix = path.suffix.lower()
+    if not path.is_file() or suffix not in (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods"):
+        return False
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return bool(_find_header(path, list(islice(file, HEADER_WITHIN))))
+    except (OSError, csv.Error, LabelError):
+        return "labels" in path.stem.lower()
+
+
 def read_labels(path: Path) -> dict[Whose, list[Segment]]:
     """List the labelled stretches, in the order of the files' names."""
     labels: dict[Whose, list[Segment]] = {}
@@ -56,7 +74,7 @@ def read_labels(path: Path) -> dict[Whose, list[Segment]]:
                 raise ValueError(f"its {'subject' if cells['file'] else 'file'} is empty")
             file = path.parent / cells["file"].replace("\\", "/")
             subject = spellings.setdefault(identity(cells["subject"]), cells["subject"])
-            whose = Whose(file, subject, cells["day"], cells["person"])
+            whose = Whose(file, subject, _text(cells["day"]), _text(cells["person"]))
             labels.setdefault(whose, []).append(_segment(cells))
         except ValueError as error:
             raise LabelError(f"{path}, line {line}: {error}") from None
@@ -67,7 +85,8 @@ def read_labels(path: Path) -> dict[Whose, list[Segment]]:
 
 def identity(subject: str) -> str:
     """Give one key to the ways of typing a name, or its bearer would be on both sides of a fold."""
-    return normalize("NFKC", subject).casefold().strip(". ").removeprefix("sub-")
+    name = normalize("NFKC", subject).casefold().strip(". ").removeprefix("sub-")
+    return re.sub(r"(?<!\d)0+(?=\d)", "", name)  # A spreadsheet makes 7 of 07.
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
@@ -76,7 +95,10 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             raise LabelError(f"{path} is larger than the {LARGEST_BYTES >> 20} MB that it may be")
         lines = path.read_text(encoding="utf-8-sig").split("\n")
         top, separator, header = _find_header(path, lines)
-        reader = csv.reader(lines[top + 1 :], delimiter=separator, skipinitialspace=True)
+        # Unless it is strict, a quote that is never closed swallows all the rows below it.
+        reader = csv.reader(
+            lines[top + 1 :], delimiter=separator, skipinitialspace=True, strict=True
+        )
         for row in reader:
             line, cells = top + 1 + reader.line_num, [cell.strip() for cell in row]
             if any(cells[len(header) :]):
@@ -88,11 +110,11 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     except UnicodeDecodeError:
         raise LabelError(f"{path} is not UTF-8 text; save it again as CSV UTF-8") from None
     except csv.Error as error:
-        raise LabelError(f"{path} is no CSV table: {error}") from None
+        raise LabelError(f"{path} is no CSV table ({error}); look for a stray quote") from None
 
 
 def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    for top, line in enumerate(lines[:20]):
+    for top, line in enumerate(lines[:HEADER_WITHIN]):
         for separator in ",;\t":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             names = [cell.strip().lower() for cell in cells]
@@ -114,12 +136,16 @@ def _segment(cells: dict[str, str]) -> Segment:
     for axis, rating in zip(AXES, ratings, strict=True):
         if abs(rating) > 1:
             raise ValueError(f"its {axis} is {rating:g}; rescale the ratings to lie from -1 to 1")
-    return Segment(start, end, normalize("NFC", cells["emotion"]), *ratings)
+    return Segment(start, end, _text(cells["emotion"]), *ratings)
+
+
+def _text(cell: str) -> str:
+    return "" if cell.lower() in _UNKNOWN else normalize("NFC", cell)
 
 
 def _number(cells: dict[str, str], column: str, default: float) -> float:
     text = cells[column]
-    if text.lower() in _UNKNOWN:
+    if text.lower() in (*_UNKNOWN, "none"):
         return default
     is_time = column not in AXES
     if is_time and text[-4:-3] == "," and text[0] != "0":

@@ -57,15 +57,20 @@ def over_people(
     return Interval(pooled(range(len(people))), float(low), float(high))
 
 
-def jackknife(score: Callable[[Floats], float], sums: Floats) -> Interval:
+def jackknife(
+    score: Callable[[Floats], float], sums: Floats, *, is_cross_validated: bool
+) -> Interval:
     """Score the total of each person's ``sums``, and leave out each in turn for the interval.
 
-    With Student's t it stays honest for a handful of people, where drawing them does not.
+    With Student's t it stays honest for a handful of people, where drawing them does not. In
+    cross-validation any two people meet twice, each teaching the model that scores the other.
+    On noise both meetings go the same way, which doubles the variance, so that is allowed for.
     """
     total, count = sums.sum(axis=0), len(sums)
     value = score(total)
     if count < 2:
         return Interval(value, np.nan, np.nan)
-    error = np.sqrt((count - 1) * np.var([score(total - own) for own in sums]))
+    variance = (count - 1) * np.var([score(total - own) for own in sums])
+    error = np.sqrt((1 + is_cross_validated) * variance)
     reach = float(stdtrit(count - 1, 0.975) * error)
     return Interval(value, value - reach, value + reach)

@@ -13,13 +13,15 @@ from numpy.typing import NDArray
 from hsdaemon.affect import AXES
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.learning.corpus import read_traces
-from hsdaemon.learning.labels import LabelError, Segment, Whose
-from hsdaemon.learning.observing import Observation, Observed
+from hsdaemon.learning.labels import OTHER_AXES, LabelError, Segment, Whose
+from hsdaemon.learning.observed import Observation, Observed
 from hsdaemon.recording.formats import name_parts
 
 SLACK_S = 5.0
 """Labels may reach this far beyond their recording and still count as inside it."""
-_RATING = re.compile(rf"\b({'|'.join(AXES)}) ?[=:] ?([-+]?\d*[.,]?\d+)", re.IGNORECASE)
+_RATING = re.compile(
+    rf"\b({'|'.join((*AXES, *OTHER_AXES))}) ?[=:] ?([-+]?\d*[.,]?\d+(?:e[-+]\d+)?)", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ def labelled_by_table(
         sitting = _sitting(whose.file, whose.subject, day, stay, placed)
         if whose.file.suffix.lower() == ".npz":
             for axis, trace in read_traces(whose.file, stay.t).items():
+                if (abs(trace) > 1).any():
+                    raise LabelError(f"{whose.file}: rescale its {axis}_trace to lie from -1 to 1")
                 sitting.ratings[axis] = np.where(sitting.stretch < 0, math.nan, trace)
         yield sitting
 
@@ -70,7 +74,7 @@ def labelled_by_markers(observed: Observed, file: Path, notes: list[str]) -> Ite
     """Give a file's sittings. The subject is empty where neither it nor its name tells."""
     if not any(seen.marked for seen in observed.people.values()):
         notes.append(f"{file} has no markers and no self-reports, so it has no labels")
-    named = name_parts(file).get("sub", "unnamed") if len(observed.people) == 1 else "unnamed"
+    named = _named(file, "sub") if len(observed.people) == 1 else ""
     for person, seen in observed.people.items():
         segments = [_read_marker(file, *marked) for marked in seen.marked]
         for participant, stay in _stays(seen):
@@ -83,7 +87,8 @@ def labelled_by_markers(observed: Observed, file: Path, notes: list[str]) -> Ite
 
 def _read_marker(file: Path, start: float, end: float | None, text: str) -> Segment:
     """Take ratings out of a text such as ``film arousal=0.6 pleasure=-0.4``."""
-    ratings = {axis.lower(): float(n.replace(",", ".")) for axis, n in _RATING.findall(text)}
+    found = _RATING.findall(text.lower())
+    ratings = {OTHER_AXES.get(axis, axis): float(n.replace(",", ".")) for axis, n in found}
     if any(abs(rating) > 1 for rating in ratings.values()):
         raise LabelError(f"{file}: the ratings in the marker {text!r} should lie from -1 to 1")
     condition = _RATING.sub("", text).strip(" ,;")
@@ -91,7 +96,18 @@ def _read_marker(file: Path, start: float, end: float | None, text: str) -> Segm
 
 
 def _day(file: Path, observed: Observed) -> str:
-    return name_parts(file).get("ses") or observed.date or ""
+    return _named(file, "ses") or observed.date or ""
+
+
+def _named(file: Path, key: str) -> str:
+    """Read ``KEY-VALUE`` in a file's name or its folders'.
+
+    Only a folder shows where a value such as ``2027-03-01`` or ``P_01`` ends.
+    """
+    own, start = name_parts(file).get(key, ""), f"{key}-"
+    folders = (folder.name for folder in file.absolute().parents if folder.name.startswith(start))
+    whole = next(folders, "")
+    return whole.removeprefix(start) if not own or (whole and f"{whole}_" in file.name) else own
 
 
 def _origin(t: Floats, segments: Sequence[Segment], file: Path, notes: list[str]) -> float:

@@ -4,22 +4,23 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from zlib import crc32
 
-from hsdaemon.analysis.batch import make_folder
-from hsdaemon.analysis.naming import result_folders
+from hsdaemon.analysis.naming import listed, result_folders
+from hsdaemon.analysis.saving import make_folder
 from hsdaemon.analysis.workers import WorkerError, Workers
 from hsdaemon.config.file import Config
 from hsdaemon.config.trained import Trained
 from hsdaemon.errors import RecordingError
-from hsdaemon.learning.labels import LabelError, Segment, Whose, identity, read_labels
-from hsdaemon.learning.observing import Look, look_at_channels, observe_or_skip, read_observed
+from hsdaemon.learning.labels import LabelError, Segment, Whose, identity, is_table, read_labels
+from hsdaemon.learning.observed import observe_or_skip, read_observed
+from hsdaemon.learning.observing import Look, look_at_channels
 from hsdaemon.learning.request import LeaveOut
 from hsdaemon.learning.sittings import Sitting, labelled_by_markers, labelled_by_table
 
 LABELS = "labels.csv"
-KEPT = "recordings"
+KEPT = "observed"
 """The folder, within the results, for what the engine saw of each file."""
-MOST_NAMED = 5
 
 Sources = dict[Path, dict[Whose, list[Segment]]]
 """Each recording's rows of a ``labels.csv``. With none, its markers label it."""
@@ -30,21 +31,28 @@ def find_sources(data: Sequence[Path]) -> Sources:
     sources: Sources = {}
     for path in data:
         table = path / LABELS if path.is_dir() else path
-        if table.is_file() and "labels" in table.stem.lower():
+        if is_table(table):
             for whose, segments in read_labels(table).items():
                 sources.setdefault(whose.file, {})[whose] = segments
         else:
-            within = sorted(path.rglob("*.xdf")) if path.is_dir() else []
-            for file in within or [path]:
+            for file in _recordings_in(path) if path.is_dir() else [path]:
                 sources.setdefault(file, {})
     if absent := [str(path) for path in sources if not path.exists()]:
-        more = f" and {len(absent) - MOST_NAMED} more" if len(absent) > MOST_NAMED else ""
-        raise RecordingError(f"cannot find {', '.join(absent[:MOST_NAMED])}{more}")
+        raise RecordingError(f"cannot find {listed(absent)}")
     # One file under two paths would be on both sides of a fold.
     by_table_last = sorted(sources, key=lambda path: bool(sources[path]))
     return {
         path: sources[path] for path in sorted({p.resolve(): p for p in by_table_last}.values())
     }
+
+
+def _recordings_in(folder: Path) -> list[Path]:
+    """Pass over hidden files, such as the ._ twins that macOS leaves. An E4's folder is one."""
+    if found := sorted(folder.rglob("[!.]*.xdf")):
+        return found
+    if [*folder.glob("*BVP.csv"), *folder.glob("*EDA.csv")]:
+        return [folder]
+    raise RecordingError(f"{folder} holds no {LABELS} and no XDF file; name other files themselves")
 
 
 @dataclass
@@ -86,7 +94,9 @@ class Study:
         sittings = [s for path, folder in folders.items() for s in self._label(path, folder)]
         if not (labelled := [sitting for sitting in sittings if (sitting.stretch >= 0).any()]):
             raise LabelError(f"nothing is labelled; give recordings with markers, or a {LABELS}")
-        return self._group(labelled)
+        grouped = self._group(labelled)
+        self.notes += _note_copies(grouped)
+        return grouped
 
     def _label(self, path: Path, folder: Path) -> list[Sitting]:
         observed = read_observed(folder)
@@ -109,7 +119,9 @@ class Study:
             groups = [sitting.subject for sitting in sittings]
             hint = "who was recorded (as sub-NAME in the name would), so each counts as a person"
         else:
-            groups = [sitting.day and f"{sitting.subject} {sitting.day}" for sitting in sittings]
+            groups = [
+                sitting.day and f"{sitting.subject} {identity(sitting.day)}" for sitting in sittings
+            ]
             hint = "their day (as ses-DAY in the name would), so each counts as a day"
             if len(subjects) > 1:
                 self.notes.append("with days left out, the scores do not hold for new people")
@@ -120,3 +132,16 @@ class Study:
             replace(sitting, group=group.strip() or str(sitting.file))
             for sitting, group in zip(sittings, groups, strict=True)
         ]
+
+
+def _note_copies(sittings: list[Sitting]) -> list[str]:
+    """A copy under another name is scored by a model that has seen it."""
+    originals: dict[int, Sitting] = {}
+    copies = set()
+    for sitting in sittings:
+        if signals := [column.tobytes() for name, column in sitting.columns.items() if "." in name]:
+            first = originals.setdefault(crc32(b"".join(signals)), sitting)
+            if first.file != sitting.file and first.group != sitting.group:
+                copies.add(f"{first.file} and {sitting.file}")
+    problem = "these hold the same signals but are left out apart, which flatters the scores"
+    return [f"{problem}: {listed(copies)}"] if copies else []

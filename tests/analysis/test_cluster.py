@@ -125,7 +125,7 @@ def test_a_cluster_with_a_worker_killed_gives_the_local_results(tmp_path):
         done = hsdaemon(*EVALUATE, "--out", "spread", "--scheduler", address, cwd=tmp_path)
         assert (done.returncode, done.stderr) == (0, "")
     assert contents(tmp_path / "spread") == contents(tmp_path / "local")
-    shutil.rmtree(tmp_path / "spread/recordings/sub-1")
+    shutil.rmtree(tmp_path / "spread/observed/sub-1")
     assert (
         "2 of 3 files were up to date"
         in hsdaemon(*EVALUATE, "--out", "spread", cwd=tmp_path).stderr

@@ -168,7 +168,9 @@ def test_variability_spans_no_hole_and_no_premature_beat():
     assert spoilt["RMSSD"] == pytest.approx(clean["RMSSD"], rel=0.005)
     assert spoilt["HF"] == pytest.approx(clean["HF"], rel=0.1)
     assert variability(beats[:20]) == {}
-    assert variability(np.column_stack((np.arange(200.0), np.full(200, 1e3))))["RMSSD"] == 0
+    paced = variability(np.column_stack((np.arange(200.0), np.full(200, 1e3))))
+    assert paced["RMSSD"] == 0
+    assert math.isnan(paced["LFHF"])
 
 
 def test_bins_keep_their_size_and_their_means():

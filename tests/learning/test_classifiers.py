@@ -121,6 +121,22 @@ def test_choosing_among_useless_inputs_scores_chance(random, method):
     assert sum(own.beats_chance for own in marks) <= 1
 
 
+def test_intervals_hold_chance_as_often_as_they_say(random):
+    def holds_chance():
+        lessons = lessons_of(random, 0.0, inputs=4)
+        logits, folds = np.empty((600, 2)), lessons.group % 5
+        for fold in range(5):  # The nearer class mean, as a cheap learner.
+            seen = [(folds != fold) & (lessons.truth["class"] == place) for place in (0, 1)]
+            means = np.array([lessons.table[rows].mean(axis=0) for rows in seen])
+            logits[folds == fold] = lessons.table[folds == fold] @ means.T
+        examiner = Examiner(lessons, "class")
+        honest, narrow = (examiner._mark(logits, is_so).per_second for is_so in (True, False))
+        return [own.low <= 0.5 <= own.high for own in (honest, narrow)]
+
+    honest, narrow = np.mean([holds_chance() for _ in range(400)], axis=0)
+    assert narrow < 0.925 < honest < 0.99
+
+
 def test_one_good_input_among_many_is_found(random):
     lessons = lessons_of(random, 3.0, inputs=100)
     marks, logits = marks_of(lessons, "sffs")

@@ -47,7 +47,7 @@ def trained(files, tmp_path_factory):
 @pytest.fixture
 def teach(trained, tmp_path):
     """Run in this process, with what the engine saw of the study already there."""
-    shutil.copytree(trained / "stress/recordings", tmp_path / "out/recordings")
+    shutil.copytree(trained / "stress/observed", tmp_path / "out/observed")
 
     def teach(*data, leave_out=None, config=None, **asked):
         request = Request(tmp_path / "out", config or Config(), wants_model=True, **asked)
@@ -204,6 +204,62 @@ def test_one_person_has_whole_days_left_out(teach, tmp_path):
         teach(tmp_path, leave_out=LeaveOut.PEOPLE)
 
 
+def short_recording(path, number, texts=None):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return write_xdf(path, *streams_of(number, texts, stretch_s=10)[1:])
+
+
+def observe(folder, *data):
+    study = Study(find_sources(data), folder, Config())
+    return study.observe(), study.notes
+
+
+def test_folders_say_who_and_when_and_a_copy_is_noticed(tmp_path):
+    names = {
+        "sub-P_01/ses-2027-03-01/sub-P_01_ses-2027-03-01_run-1.xdf": ("p_1", "2027-03-01"),
+        "sub-P_01/rest.xdf": ("p_1", ""),
+        "sub-P_01/sub-9_ses-2.xdf": ("9", "2"),
+    }
+    files = [short_recording(tmp_path / "recordings" / n, at) for at, n in enumerate(names)]
+    (tmp_path / "recordings/._rest.xdf").write_text("as macOS leaves it")
+    sittings, notes = observe(tmp_path, tmp_path / "recordings")
+    assert {s.file: (s.group, s.day) for s in sittings} == dict(
+        zip(files, names.values(), strict=True)
+    )
+    assert (notes, len(list((tmp_path / "recordings").iterdir()))) == ([], 2)
+    copy = shutil.copy(files[0], tmp_path / "sub-8.xdf")
+    [note] = observe(tmp_path, files[0], copy)[1]
+    assert "hold the same signals" in note
+
+
+def test_a_marker_names_its_ratings_as_a_table_may(tmp_path):
+    texts = {REST: "Film Valence: 0,5 arousal=1e-05"}
+    [sitting], _ = observe(tmp_path, short_recording(tmp_path / "a.xdf", 1, texts))
+    ratings = [sitting.ratings[axis][0] for axis in ("arousal", "pleasure")]
+    assert (sitting.condition[0], ratings) == ("Film", [1e-5, 0.5])
+
+
+def test_a_trace_on_another_scale_is_refused(tmp_path):
+    np.savez(tmp_path / "a.npz", eda=np.ones(40), eda_rate=4, arousal_trace=[5, 9], trace_rate=1)
+    (tmp_path / "labels.csv").write_text("file,subject\na.npz,ann")
+    with pytest.raises(HsdaemonError, match="rescale its arousal_trace"):
+        observe(tmp_path, tmp_path)
+
+
+def test_warnings_of_a_useless_model_and_of_an_earlier_one(teach, files, tmp_path):
+    shutil.copytree(files[0].parent, tmp_path / "study")
+    labels, out = write_labels(sorted((tmp_path / "study").iterdir())), tmp_path / "out"
+    (out / "model.json").touch()
+    study = Study(find_sources([labels]), out, Config())
+    lines = run(study, Request(out, Config(), shuffle=True))
+    assert "Warning: arousal: the model is not shown to be better than chance" in lines
+    assert "Warning: arousal: the daemon does as well without this model" in lines
+    assert "model.json is from an earlier run" in study.notes[-1]
+    labels.write_text(labels.read_text().replace("pleasure", "liking"))
+    with pytest.raises(HsdaemonError, match="need ratings of both arousal and pleasure"):
+        teach(labels, target=Target.QUADRANTS)
+
+
 def test_conditions_are_joined_into_classes(tmp_path):
     renamed = write_study(tmp_path / "recordings", people=3, stretch_s=20, texts={REST: "Rest"})
     odd = streams_of(3, {WORK: "interview"}, stretch_s=20)
@@ -298,4 +354,4 @@ def test_the_four_classes_of_case_beat_chance_unless_shuffled(data, trained, shu
     run(Study(find_sources([data / "physio/case_eda"]), request.out, request.config), request)
     scores = json.loads((request.out / "scores.json").read_text())
     assert scores["questions"]["class"]["beats_chance"] != shuffle
-    assert score(scores) == pytest.approx(0.25 if shuffle else 0.45, abs=0.07)
+    assert score(scores) == pytest.approx(0.25 if shuffle else 0.41, abs=0.07)

@@ -39,6 +39,29 @@ def test_one_person_typed_in_several_ways_stays_one(tmp_path):
     assert {whose.subject for whose in labels} == {"Zoë", "Zoe"}
 
 
+def test_a_number_that_lost_its_zeros_is_the_same_person(tmp_path):
+    labels = read(tmp_path, HEADER + "".join(f"{n}.xdf,{n},0,1,x\n" for n in ("07", "7", "70")))
+    assert {whose.subject for whose in labels} == {"07", "70"}
+
+
+def test_a_cell_that_r_left_empty_is_no_class_day_or_seat(tmp_path):
+    text = "file,subject,day,person,emotion\na,Na,NA,NA,NA\na,Na,,,none"
+    ((whose, segments),) = read(tmp_path, text).items()
+    assert (whose[1:], [part.condition for part in segments]) == (("Na", "", ""), ["", "none"])
+
+
+def test_a_table_is_told_from_a_recording_whatever_their_names(tmp_path):
+    recordings = [tmp_path / "sub-1_task-labels.xdf", tmp_path / "eda.csv"]
+    for path in recordings:
+        path.write_text("time,eda\n0,1\n")
+    assert find_sources(recordings) == {path: {} for path in recordings}
+    (tmp_path / "conditions.csv").write_text(HEADER + "eda.csv,ann,0,1,x")
+    assert list(find_sources([tmp_path / "conditions.csv"])) == recordings[1:]
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(HsdaemonError, match=r"no labels\.csv and no XDF file"):
+        find_sources([tmp_path / "empty"])
+
+
 def test_no_times_mean_the_whole_file(tmp_path):
     ([segment],) = read(tmp_path, "file,subject,emotion\nclip.ogg,ann,anger").values()
     assert (segment.start, segment.end) == (0, math.inf)
@@ -55,6 +78,7 @@ def test_no_times_mean_the_whole_file(tmp_path):
         (HEADER + 'a,b,0,"1,200",x,,', "may or may not be thousands"),
         (HEADER + "a,b,9,5,x,,", "is not after its start"),
         (HEADER + "a,b,0,5,x,0,5,0,5", "more cells than the header"),
+        (HEADER + 'a,b,0,5,"x\nc,d,0,5,y', "stray quote"),
         ("file,subject,start,duration\n", "both a start and an end"),
     ],
 )

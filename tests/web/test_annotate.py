@@ -134,6 +134,12 @@ def test_no_other_file_of_marks_is_written_over(tmp_path, video):
         Marks(tmp_path, video, 60, "Ann B")
 
 
+def test_a_video_without_letters_in_its_name_gets_no_hidden_file(tmp_path):
+    assert (
+        Marks(tmp_path, tmp_path / "\N{MOVIE CAMERA}.mp4", 60, "Ann").path.name == "video.ann.csv"
+    )
+
+
 def test_a_folder_that_takes_no_marks_is_refused_at_the_start(video):
     done = hsdaemon("annotate", video, "--out", video / "ratings")
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)

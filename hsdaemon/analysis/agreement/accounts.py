@@ -8,10 +8,12 @@ from pathlib import Path
 from hsdaemon.analysis.agreement.grids import SUFFIXES
 from hsdaemon.analysis.agreement.sheets import Rating, read_ratings
 from hsdaemon.analysis.agreement.words import EMOTION_OF, person_named, plain, video_named
+from hsdaemon.analysis.naming import listed
 from hsdaemon.analysis.results import SUMMARY, Response, read_changes, read_summary
 from hsdaemon.engine.router import DEFAULT_PERSON
 from hsdaemon.errors import RecordingError
 from hsdaemon.group.tone import GROUP
+from hsdaemon.recording.routing import is_xdf
 
 SLACK_S = 2.0
 """A mark may come this long after the last tick."""
@@ -48,10 +50,11 @@ def gather(
         seats: The system's name for each person whom raters call otherwise.
         notes: Gets what the reader of the scores should know.
     """
-    ratings = [rating for path in _sheets(paths) for rating in read_ratings(path)]
-    if not ratings:
+    by_sheet = {path: read_ratings(path) for path in _sheets(paths)}
+    if not (ratings := [rating for own in by_sheet.values() for rating in own]):
         raise RecordingError("the raters' files hold no ratings")
     _refuse_namesakes(ratings)
+    _note_shared_raters(by_sheet, notes)
     folders = _result_folders(system) if system and system.is_dir() else {}
     answers = read_ratings(system) if system and not folders else []
     named = {video_named(rating.video) for rating in (*ratings, *answers)} - {""} or set(folders)
@@ -67,10 +70,10 @@ def gather(
     for name in sorted(folders.keys() & videos.keys()):
         _take_results(videos[name], name, folders[name], notes)
     if unknown := {rating.emotion for rating in ratings} - {"", *EMOTION_OF}:
-        notes.append(f"none of the system's emotions, so matched only as spelt: {_some(unknown)}")
+        notes.append(f"none of the system's emotions, so matched only as spelt: {listed(unknown)}")
     if vague := {r.rater for r in ratings if r.emotion and r.t is not None and not r.person}:
         notes.append(
-            f"without a person column, all marks count for {DEFAULT_PERSON}: {_some(vague)}"
+            f"without a person column, all marks count for {DEFAULT_PERSON}: {listed(vague)}"
         )
     if system:
         _check_coverage(videos, system, notes)
@@ -99,6 +102,20 @@ def _refuse_namesakes(ratings: Sequence[Rating]) -> None:
             raise RecordingError(f"{place!r} and {rating.video!r} need names that differ")
 
 
+def _note_shared_raters(by_sheet: Mapping[Path, Sequence[Rating]], notes: list[str]) -> None:
+    """Files often name their raters, so ann/marks.csv and bo/marks.csv would be one rater's."""
+    first: dict[tuple[str, str], Path] = {}
+    pairs = set()
+    for path, ratings in by_sheet.items():
+        for rater, video in {(rating.rater, rating.video) for rating in ratings}:
+            if not path.samefile(
+                other := first.setdefault((plain(rater), video_named(video)), path)
+            ):
+                pairs.add(f"{other} and {path}")
+    if pairs:
+        notes.append(f"taken together, as they name the same rater and video: {listed(pairs)}")
+
+
 def _summaries(folder: Path) -> list[Path]:
     return [*folder.glob(SUMMARY)] or sorted(folder.glob(f"[!.]*/{SUMMARY}"))
 
@@ -114,7 +131,7 @@ def _result_folders(out: Path) -> dict[str, Path]:
 def _video_of(rating: Rating, named: set[str]) -> str:
     if not rating.video and len(named) > 1:
         raise RecordingError(
-            f"{rating.rater!r} does not say which of {_some(named)} is meant; add a video column"
+            f"{rating.rater!r} does not say which of {listed(named)} is meant; add a video column"
         )
     return video_named(rating.video) or next(iter(named), "")
 
@@ -137,7 +154,9 @@ def _enter(video: Video, account: Account, rating: Rating, seats: Mapping[str, s
 def _take_results(video: Video, name: str, folder: Path, notes: list[str]) -> None:
     try:
         summary, changes = read_summary(folder), read_changes(folder)
-        length_s, tone = float(summary["duration_s"]), summary["group"]["tone"]
+        # A video's results are on its own clock, but an XDF recording's are on the machine's.
+        origin = float(summary["start"]) if is_xdf(Path(summary["file"])) else 0.0
+        length_s, tone = float(summary["end"]) - origin, summary["group"]["tone"]
         emotions = {person_named(seat): own["emotion"] for seat, own in summary["people"].items()}
     except (OSError, ValueError, KeyError, TypeError):
         raise RecordingError(f"the results in {folder} are not whole; run analyze again") from None
@@ -150,8 +169,8 @@ def _take_results(video: Video, name: str, folder: Path, notes: list[str]) -> No
     marked = {each.person for own in video.raters.values() for each in own.responses} - {GROUP}
     if strangers := marked - emotions.keys():
         problem = (
-            f"in {name!r} raters name {_some(strangers)}, but the system found"
-            f" {_some(emotions) or 'nobody'}; say who is who with --person NAME=SEAT"
+            f"in {name!r} raters name {listed(strangers)}, but the system found"
+            f" {listed(emotions)}; say who is who with --person NAME=SEAT"
         )
         if strangers == marked:
             raise RecordingError(problem)
@@ -162,7 +181,7 @@ def _take_results(video: Video, name: str, folder: Path, notes: list[str]) -> No
             emotions |= dict.fromkeys(own.emotions if len(own.emotions) == 1 else (), only)
     video.length_s = max(length_s, latest_s)
     video.system = Account(
-        [change._replace(person=person_named(change.person)) for change in changes],
+        [Response(t - origin, person_named(person), emotion) for t, person, emotion in changes],
         {person: emotion or "unknown" for person, emotion in emotions.items()},
         {GROUP: tone or "unknown"},
     )
@@ -171,12 +190,6 @@ def _take_results(video: Video, name: str, folder: Path, notes: list[str]) -> No
 def _check_coverage(videos: Mapping[str, Video], system: Path, notes: list[str]) -> None:
     missing = [name for name, video in videos.items() if not video.system]
     if len(missing) == len(videos):
-        raise RecordingError(f"{system} has no answers for {_some(missing)}")
+        raise RecordingError(f"{system} has no answers for {listed(missing)}")
     if missing:
-        notes.append(f"left out of LEIDO, as the system has no answers for them: {_some(missing)}")
-
-
-def _some(names: Iterable[str], most: int = 8) -> str:
-    ordered = sorted(names)
-    more = f" and {len(ordered) - most} more" if len(ordered) > most else ""
-    return ", ".join(repr(name[:40]) for name in ordered[:most]) + more
+        notes.append(f"left out of LEIDO, as the system has no answers for them: {listed(missing)}")

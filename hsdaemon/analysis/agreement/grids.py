@@ -60,9 +60,7 @@ def read_grids(path: Path) -> list[Grid]:
         grids = [grid for name, rows in _workbook(path) if (grid := _find_table(name, rows))]
     else:
         with open_lines(path) as file:
-            text = file.read()
-        tried = (_find_table("", _split(text, separator)) for separator in ",;\t|")
-        grids = sorted(filter(None, tried), key=lambda grid: -len(grid.columns))[:1]
+            grids = _read_text(file.read())
     if not grids:
         raise RecordingError(
             "it has no header that names an emotion or a tone column, such as"
@@ -76,11 +74,24 @@ def _limit(size: int, most_mb: int) -> None:
         raise RecordingError(f"it holds {size / 1e6:.0f} MB, and the limit is {most_mb}")
 
 
-def _split(text: str, separator: str) -> list[Row]:
+def _read_text(text: str) -> list[Grid]:
+    """Take the separator by which most columns are understood."""
+    found = {mark: grid for mark in ",;\t|" if (grid := _find_table("", _split(text, mark)))}
+    if not found:
+        return []
+    separator = max(found, key=lambda mark: len(found[mark].columns))
+    _split(text, separator, strict=True)  # A quote that is never closed swallows the rows below.
+    return [found[separator]]
+
+
+def _split(text: str, separator: str, *, strict: bool = False) -> list[Row]:
+    lines = io.StringIO(text)
     try:
-        return list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict))
     except csv.Error as error:
-        raise RecordingError(f"its rows cannot be told apart: {error}") from None
+        raise RecordingError(
+            f"its rows cannot be told apart ({error}); look for a stray quote"
+        ) from None
 
 
 def _workbook(path: Path) -> Iterator[tuple[str, list[Row]]]:

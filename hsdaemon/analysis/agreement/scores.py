@@ -24,7 +24,9 @@ Labels = list[tuple[str, str]]
 
 def score(videos: Collection[Video], window_s: float) -> Scores:
     """Score whatever the ratings allow; the rest is None."""
-    marked = [video for video in videos if any(own.responses for own in video.raters.values())]
+    markers = {name for video in videos for name, own in video.raters.items() if own.responses}
+    # A video in which they saw no change still counts, or the system's there would go unpunished.
+    marked = [video for video in videos if markers & video.raters.keys()]
     return {
         "videos": len(videos),
         "raters": sorted({name for video in videos for name in video.raters}),

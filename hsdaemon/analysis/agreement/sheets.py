@@ -95,8 +95,10 @@ def _is_only_tone(text: str) -> bool:
 
 def _interpret(cells: dict[str, str], grid: Grid, *, is_timed: bool) -> Iterator[Rating]:
     label, tone, when = (plain(cells[name]).rstrip(".") for name in ("emotion", "tone", "time"))
-    if is_at_end := any(_AT_END.fullmatch(plain(cells[name])) for name in ("time", "person")):
-        when = "" if _AT_END.fullmatch(when) else when
+    if is_at_end := bool(_AT_END.fullmatch(when)):
+        when = ""
+    elif not when or label in TONE_OF:  # Otherwise Tone is someone's name.
+        is_at_end = bool(_AT_END.fullmatch(plain(cells["person"])))
     if not tone and (is_at_end or (_is_only_tone(label) and not when)):
         label, tone = "", label
     label = label or plain(cells["word"])
@@ -144,9 +146,13 @@ def _seconds(text: str, unit: str) -> float:
 
 
 def _refuse_thousands(times: list[str]) -> None:
-    marked = [time for time in times if not time.isdigit()]
+    """Take 1,204 for a decimal unless it stands beside hundreds, or beside another decimal mark."""
+    doubtful = [time for time in times if _THOUSANDS.fullmatch(time)]
+    others = " ".join(time for time in times if not _THOUSANDS.fullmatch(time))
+    decimal_marks = set(re.findall(r"([,.])\d+(?![\d,.])", others))
     has_hundreds = any(time.isdigit() and len(time) == 3 for time in times)
-    if has_hundreds and marked and all(map(_THOUSANDS.fullmatch, marked)):
+    marked = [time for time in doubtful if time[-4] not in decimal_marks]
+    if marked and (has_hundreds or decimal_marks):
         raise RecordingError(
             f"the time {marked[0]!r} may have a thousands separator; save the times without one"
         )

@@ -43,7 +43,7 @@ def read_group(folder: Path) -> Bins:
         if (t := float(row["t"])) >= bins.due:
             values = [((column, ""), float(row[column])) for column in columns if row[column]]
             values += [(("tone", tone), row["tone"] == tone) for tone in TONES]
-            values += [(("faces_only", ""), row["faces_only"].lower() in ("true", "1"))]
+            values += [(("faces_only", ""), row["faces_only"] == "true")]
             bins.add(t, values)
     return bins
 

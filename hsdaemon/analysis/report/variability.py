@@ -12,6 +12,8 @@ from hsdaemon.dsp.kernel import Floats
 LEAST_INTERVALS = 30
 LONGEST_HOLE_S = 5.0
 """No spectrum is interpolated across a longer time without a normal interval."""
+LEAST_POWER_MS2 = 1e-6
+"""Less is rounding, as from a paced heart, and gives no ratio."""
 MEASURES = {
     "intervals": ("Normal intervals", ".0f"),
     "left_out": ("Left out (%)", ".1f"),
@@ -55,7 +57,7 @@ def variability(beats: Floats) -> dict[str, float]:
     return {name: in_time.get(f"HRV_{name}") for name in MEASURES} | {
         "intervals": len(normals),
         "left_out": 100 * (1 - len(normals) / np.isfinite(beats[:, 1]).sum()),
-        **{"LF": low, "HF": high, "LFHF": low / high if high > 0 else math.nan},
+        **{"LF": low, "HF": high, "LFHF": low / high if high > LEAST_POWER_MS2 else math.nan},
     }
 
 

@@ -44,8 +44,7 @@ class Findings(NamedTuple):
             scores = {reader: mark.per_second.value for reader, mark in marks.by_reader.items()}
             if not marks.beats_chance:
                 yield f"{question}: the model is not shown to be better than chance"
-                continue
-            if scores[CLOCK] >= scores[marks.headline]:
+            elif scores[CLOCK] >= scores[marks.headline]:
                 yield f"{question}: elapsed time alone does as well; vary the conditions' order"
             if scores.get(UNTAUGHT, -1) >= scores[marks.headline]:
                 yield f"{question}: the daemon does as well without this model"

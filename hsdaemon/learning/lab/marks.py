@@ -1,5 +1,6 @@
 """Scoring the answers to one question, beside what chance and the clock alone would score."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -61,8 +62,8 @@ class Examiner:
         self.group_of_stretch = self.group[np.unique(self.stretch, return_index=True)[1]]
         self.score = _balanced_accuracy if question == CLASS else _correlation
 
-    def mark(self, answers: dict[str, Floats], headline: str) -> Marks:
-        """Score everyone who answered."""
+    def mark(self, answers: dict[str, Floats], headline: str, given: Collection[str] = ()) -> Marks:
+        """Score everyone who answered. Those ``given`` learned nothing from these lessons."""
         own = {reader: values[self.rows] for reader, values in answers.items()}
         if self.question == CLASS:
             classes, chance = self.lessons.classes, 1 / len(np.unique(self.truth))
@@ -81,7 +82,9 @@ class Examiner:
             chance=chance,
             chance_ceiling=self._ceiling(own[headline]),
             headline=headline,
-            by_reader={reader: self._mark(values) for reader, values in own.items()},
+            by_reader={
+                reader: self._mark(values, reader not in given) for reader, values in own.items()
+            },
             classes=classes,
             confusion=confusion.astype(int).tolist(),
         )
@@ -103,7 +106,7 @@ class Examiner:
                     expected[folds == fold] = (sums / sums.sum(axis=0)).T[bins[folds == fold]]
         return expected if self.question == CLASS else expected[:, 1] - expected[:, 0]
 
-    def _mark(self, answers: Floats) -> Mark:
+    def _mark(self, answers: Floats, is_cross_validated: bool) -> Mark:
         columns = answers.reshape(len(answers), -1).T
         is_answered = np.isfinite(columns[0])
         sums = [np.bincount(self.stretch, np.nan_to_num(column)) for column in columns]
@@ -112,14 +115,17 @@ class Examiner:
                 -1, *answers.shape[1:]
             )
         return Mark(
-            self._interval(self._sums(self.truth, answers, self.group)),
-            self._interval(self._sums(self.labels, means, self.group_of_stretch)),
+            self._interval(self._sums(self.truth, answers, self.group), is_cross_validated),
+            self._interval(
+                self._sums(self.labels, means, self.group_of_stretch), is_cross_validated
+            ),
             float(is_answered.mean()),
         )
 
-    def _interval(self, sums: Floats) -> Interval:
+    def _interval(self, sums: Floats, is_cross_validated: bool) -> Interval:
         least = 0 if self.question == CLASS else -1
-        return Interval(*np.clip(jackknife(self.score, sums), least, 1).tolist())
+        found = jackknife(self.score, sums, is_cross_validated=is_cross_validated)
+        return Interval(*np.clip(found, least, 1).tolist())
 
     def _ceiling(self, answers: Floats) -> float:
         random, few = np.random.default_rng(1), slice(None, None, len(answers) // 5000 + 1)

@@ -67,9 +67,9 @@ def logistic(sample: Sample) -> Numbers:
     return {"projection": found[:-1], "offsets": found[-1]}
 
 
-def discriminant(sample: Sample, ridge: float = RIDGE) -> Numbers:
+def discriminant(sample: Sample) -> Numbers:
     """Fit a linear discriminant by least squares."""
-    slopes, offsets = least_squares(sample.values, sample.shares, sample.weights, ridge)
+    slopes, offsets = least_squares(sample.values, sample.shares, sample.weights, RIDGE)
     return {"projection": slopes, "offsets": offsets}
 
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from hsdaemon.affect import AXES
+from hsdaemon.analysis.naming import listed
 from hsdaemon.channels.evidence import RELATIVE
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.learning.lab.lessons import Lessons, tabulate
 from hsdaemon.learning.lab.targets import (
     Texts,
     has_ratings,
-    listed,
     name_classes,
     name_quadrants,
     rate,
@@ -76,7 +76,7 @@ def _usable_classes(named: Texts, groups: Texts, unit: str, notes: list[str]) ->
     seen.pop("", None)
     if len(seen) < 2:
         raise LabelError(
-            f"the labels have only one class, {listed(list(seen))}; it takes two to tell apart"
+            f"the labels have only one class, {listed(seen)}; it takes two to tell apart"
             if seen
             else "the labels name no class; give each a condition in the emotion column"
         )

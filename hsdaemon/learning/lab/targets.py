@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hsdaemon.affect import AXES
+from hsdaemon.analysis.naming import listed
 from hsdaemon.channels.emotion_points import POINTS
 from hsdaemon.dsp.kernel import Floats
 from hsdaemon.learning.labels import LabelError
 
 QUADRANTS = {"joy": (1, 1), "anger": (1, -1), "sadness": (-1, -1), "bliss": (-1, 1)}
 """The signs of arousal and of pleasure, with the names of the Augsburg system."""
-MOST_LISTED = 12
 
 Texts = NDArray[np.object_]
 
@@ -33,7 +33,7 @@ def name_classes(conditions: Texts, wanted: Sequence[str]) -> Texts:
             if not found or not name:
                 raise LabelError(
                     f"--class {text}: no condition is called {pattern.strip()!r}; "
-                    f"the labels have {listed(list(spellings.values()))}"
+                    f"the labels have {listed(spellings.values())}"
                 )
             for condition in found:
                 if (other := classes.setdefault(condition, name)) != name:
@@ -65,15 +65,11 @@ def name_quadrants(classes: Texts, ratings: Mapping[str, Floats], notes: list[st
     quadrants = np.full(len(classes), "", object)
     for name, (arousal, pleasure) in QUADRANTS.items():
         quadrants[(arousal * ratings["arousal"] > 0) & (pleasure * ratings["pleasure"] > 0)] = name
+    if (quadrants == "").all():
+        raise LabelError("quadrants need ratings of both arousal and pleasure, other than 0")
     return quadrants
 
 
 def has_ratings(ratings: Mapping[str, Floats]) -> bool:
     """Tell whether anything is rated."""
     return any(np.isfinite(column).any() for column in ratings.values())
-
-
-def listed(names: Sequence[str]) -> str:
-    """Word a list that may be long or empty."""
-    more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(map(repr, names[:MOST_LISTED])) + more if names else "none"

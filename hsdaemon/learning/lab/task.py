@@ -1,6 +1,5 @@
 """``train`` and ``evaluate`` for axes, quadrants and a lab's own classes."""
 
-import json
 from collections import Counter
 
 from hsdaemon.errors import ConfigError
@@ -14,11 +13,11 @@ from hsdaemon.learning.lab.report import write_report
 from hsdaemon.learning.lab.school import POOLED, Answers, School, answer, read_methods
 from hsdaemon.learning.labels import LabelError
 from hsdaemon.learning.request import Request
-from hsdaemon.learning.results import as_data, write_result
+from hsdaemon.learning.results import REPORT, write_findings, write_model
 from hsdaemon.learning.study import Study
 from hsdaemon.models.lab import CLASS, JOINED, LabModel, read_lab_model
 
-MODEL, SCORES, REPORT = "model.json", "scores.json", "report.html"
+MODEL = "model.json"
 
 
 def run(study: Study, request: Request) -> list[str]:
@@ -46,6 +45,13 @@ def run(study: Study, request: Request) -> list[str]:
         model = LabModel(
             target=target.value, classes=lessons.classes, kinds=kinds, classifiers=classifiers
         )
+    path = request.out / MODEL
+    if (
+        not request.wants_model
+        and path.exists()
+        and not (request.model and path.samefile(request.model))
+    ):
+        study.notes.append(f"{path} is from an earlier run, and these scores are not its own")
     is_joined = request.config.fusion.method == "features"
     findings = Findings(
         model=model,
@@ -55,19 +61,16 @@ def run(study: Study, request: Request) -> list[str]:
         groups=int(lessons.group.max()) + 1,
         seconds=len(lessons.group),
         folds=0 if given else int(school.folds.max()) + 1,
-        marks=_mark(answers, school, is_joined),
+        marks=_mark(answers, school, is_joined=is_joined, is_given=bool(given)),
         choices={} if given else _count_choices(school),
         notes=study.notes,
     )
     plots = {question: fisher_plot(school, question) for question in findings.marks}
-    write_result(request.out / SCORES, json.dumps(as_data(findings.scores()), indent=2) + "\n")
-    write_result(request.out / REPORT, write_report(findings, plots))
+    write_findings(request.out, findings.scores(), write_report(findings, plots))
     lines = [*summarise(findings), f"The report is {request.out / REPORT}"]
     if request.wants_model:
-        path = (request.out / MODEL).absolute()
-        write_result(path, model.model_dump_json(exclude_none=True) + "\n")
-        named = json.dumps(str(path), ensure_ascii=False)
-        lines += ["To run the model, add this to the configuration:", "[models]", f"file = {named}"]
+        lines.append("To run the model, add this to the configuration:")
+        lines += write_model(path, model.model_dump_json(exclude_none=True), "models", "file")
     return lines
 
 
@@ -91,7 +94,7 @@ def _check_channels(model: LabModel, lessons: Lessons) -> None:
         )
 
 
-def _mark(answers: Answers, school: School, is_joined: bool) -> dict[str, Marks]:
+def _mark(answers: Answers, school: School, *, is_joined: bool, is_given: bool) -> dict[str, Marks]:
     marks = {}
     for question, own in answers.items():
         if POOLED in own:
@@ -101,7 +104,10 @@ def _mark(answers: Answers, school: School, is_joined: bool) -> dict[str, Marks]
             rivals = {CLOCK: examiner.answer_by_clock(school.folds)}
             if question != CLASS:
                 rivals[UNTAUGHT] = school.lessons.estimates[question]
-            marks[question] = examiner.mark({name: own[name] for name in order} | rivals, headline)
+            ordered = {name: own[name] for name in order} | rivals
+            marks[question] = examiner.mark(
+                ordered, headline, [UNTAUGHT, *(order if is_given else ())]
+            )
     return marks
 
 

@@ -1,7 +1,5 @@
 """``train`` and ``evaluate`` for the direction of change between adjacent windows."""
 
-import json
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +22,7 @@ from hsdaemon.dsp.kernel import Floats
 from hsdaemon.errors import ConfigError
 from hsdaemon.learning.labels import LabelError
 from hsdaemon.learning.request import Request
-from hsdaemon.learning.results import as_data, write_result
+from hsdaemon.learning.results import REPORT, write_findings, write_model
 from hsdaemon.learning.study import Study
 from hsdaemon.learning.trend.ablation import arms_of, hits_of, predict, run_arms
 from hsdaemon.learning.trend.fitting import fit_learner
@@ -33,7 +31,7 @@ from hsdaemon.learning.trend.pairs import Pairs, find_pairs, join, look
 from hsdaemon.learning.trend.views import view
 from hsdaemon.perceivers.catalogue import WORDS
 
-MODEL, SCORES, REPORT = "trend.json", "scores.json", "report.html"
+MODEL = "trend.json"
 USUAL_METHODS: tuple[Method, ...] = ("estimates", "features", "measures")
 USUAL_CHANGE = 0.1
 LEAST_PAIRS, LEAST_GROUPS = 20, 3
@@ -134,11 +132,10 @@ def _try_model(model: TrendModel, pairs: Pairs, lexicon: Lexicon) -> Floats:
 
 
 def _write_findings(out: Path, lead: str, marks: Marks, notes: list[str], **asked: float) -> None:
-    scores: Mapping[str, object] = {"target": "trend", **asked, **as_data(marks), "notes": notes}
-    write_result(out / SCORES, json.dumps(scores, indent=2) + "\n")
+    scores = {"target": "trend", **asked, **marks._asdict(), "notes": notes}
     header, *rows = as_rows("Method", marks)
     table = markup.section("Direction of change", markup.table(header, rows))
-    write_result(out / REPORT, markup.page("Trends", lead, markup.notes(notes), table))
+    write_findings(out, scores, markup.page("Trends", lead, markup.notes(notes), table))
 
 
 def _write_model(out: Path, method: Method, pairs: Pairs, settings: Trend) -> list[str]:
@@ -152,6 +149,5 @@ def _write_model(out: Path, method: Method, pairs: Pairs, settings: Trend) -> li
         lexicon=settings.lexicon,
         learners=[fit_learner(seen, pairs.directions, pairs.groups)],
     )
-    write_result(path := (out / MODEL).absolute(), model.model_dump_json() + "\n")
-    named = json.dumps(str(path), ensure_ascii=False)
-    return [f"To run {method}, add this to the configuration:", "[trend]", f"model = {named}"]
+    lines = write_model(out / MODEL, model.model_dump_json(), "trend", "model")
+    return [f"To run {method}, add this to the configuration:", *lines]

@@ -1,7 +1,5 @@
 """One rater's marks on one video, in a table that is whole on the disk after each of them."""
 
-import csv
-import os
 from collections.abc import Collection
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -9,6 +7,7 @@ from tempfile import NamedTemporaryFile
 from hsdaemon.analysis.agreement.sheets import Rating, read_ratings
 from hsdaemon.analysis.agreement.words import plain
 from hsdaemon.analysis.naming import safe_name
+from hsdaemon.analysis.saving import as_csv, write_whole
 from hsdaemon.analysis.tables import as_text
 from hsdaemon.errors import RecordingError
 from hsdaemon.recording.names import FILE_MODE, FOLDER_MODE
@@ -33,7 +32,8 @@ class Marks:
     def __init__(self, folder: Path, video: Path, length_s: float, rater: str) -> None:
         if not (safe_name(rater) and rater.isprintable() and len(rater) <= LONGEST_NAME):
             raise RecordingError(f"a name needs a letter or a digit, and at most {LONGEST_NAME}")
-        self.path = folder / f"{safe_name(video.stem)}.{safe_name(plain(rater))}.csv"
+        stem = safe_name(video.stem) or "video"  # Or the file would be a hidden one.
+        self.path = folder / f"{stem}.{safe_name(plain(rater))}.csv"
         name = video.name.encode(errors="replace").decode()
         self.blank = Rating(name, rater, video_length_s=round(length_s, 2))
         self.ratings = self._load()
@@ -68,17 +68,7 @@ class Marks:
             raise RecordingError(f"a rater can set at most {MOST_MARKS} marks in one video")
         ratings.sort(key=lambda rating: (rating.t is None, rating.t))
         rows = ([as_text(c) if isinstance(c, str) else c for c in rating] for rating in ratings)
-        unfinished = self.path.with_name(f".{self.path.name}")
-        try:
-            unfinished.touch(FILE_MODE)
-            with unfinished.open("w", encoding="utf-8", newline="") as file:
-                file.write(HEADER)
-                csv.writer(file, lineterminator="\n").writerows(rows)
-                file.flush()
-                os.fsync(file.fileno())
-            unfinished.replace(self.path)
-        except OSError as error:
-            raise RecordingError(f"cannot write {self.path}: {error.strerror}") from None
+        write_whole(self.path, HEADER + as_csv(rows), FILE_MODE)
         self.ratings = ratings
 
 

@@ -31,11 +31,12 @@ def sheet(path, rows, header="time,person,emotion"):
     return path
 
 
-def results(folder, changes=(), tone=None, people=("p1", "p2", "p3"), emotion=None):
+def results(folder, changes=(), tone=None, people=("p1", "p2", "p3"), emotion=None, **about):
     folder.mkdir(parents=True)
     sheet(folder / "changes.csv", changes, "t,person,emotion")
     people = {person: {"emotion": emotion} for person in people}
-    summary = {"duration_s": 400, "people": people, "group": {"tone": tone}}
+    summary = {"file": "a.mp4", "start": 0.1, "end": 400, "people": people} | about
+    summary["group"] = {"tone": tone}
     (folder / "summary.json").write_text(json.dumps(summary))
     return folder
 
@@ -144,6 +145,27 @@ def test_leido_over_a_study(tmp_path):
     shown = hsdaemon(*arguments)
     assert "6/16" in shown.stdout
     assert "no answers for them: 'three'" in shown.stderr
+
+
+def test_a_change_in_a_video_where_the_raters_saw_none_is_a_false_one(tmp_path):
+    for video in ("lively", "calm"):
+        results(tmp_path / "out" / video, [(30, "p1", "anger")])
+    rows = [("lively", 30, "p1", "anger", ""), ("calm", "", "", "", "neutral")]
+    ann = sheet(tmp_path / "ann.csv", rows, "video,time,person,emotion,tone")
+    leido = scored(ann, system=tmp_path / "out")["changes"]["leido"]
+    assert leido["system_matched_by_1"]["share"] == 0.5
+
+
+def test_times_count_from_the_start_of_an_xdf_recording(tmp_path):
+    out = results(tmp_path / "a", [(5031, "p1", "anger")], file="a.xdf", start=5000, end=5400)
+    leido = scored(sheet(tmp_path / "ann.csv", A), system=out)["changes"]["leido"]
+    assert leido["raters_matched"]["matched"] == 1
+
+
+def test_two_files_of_one_name_do_not_become_one_rater_unnoticed(tmp_path):
+    (tmp_path / "bo").mkdir()
+    scores = scored(sheet(tmp_path / "marks.csv", A), sheet(tmp_path / "bo/marks.csv", B))
+    assert "name the same rater and video" in scores["notes"][0]
 
 
 def test_a_rater_who_marked_nothing_confirms_nothing(tmp_path):

@@ -54,6 +54,11 @@ def test_a_time_in_any_spelling(tmp_path, time):
     ]
 
 
+def test_someone_may_be_called_tone(tmp_path):
+    text = "t,person,emotion\n5,Tone,fear\n9,tone,mixed"
+    assert gist(read(tmp_path, text)) == [(5, "tone", "fear"), "mixed"]
+
+
 def test_a_column_for_each_rater(tmp_path):
     ratings = read(tmp_path, "Meeting,Ann,Bo,Notes\none,positive,neutral,long\ntwo,,mixed,\n")
     assert [(r.video, r.rater, r.tone) for r in ratings] == [
@@ -90,6 +95,7 @@ def test_a_workbook_with_a_sheet_for_each_rater_and_times_as_excel_holds_them(tm
         ("t,emotion\n01:23:00,fear\n02:10:00,sad", "takes 1:23 for hours"),
         ("t,emotion\n5,fear\nsoon,sad", "line 3: 'soon' is no time"),
         ("t;emotion\n983;fear\n1,204;sad", "thousands separator"),
+        ("t;emotion\n1,295.25;fear\n2,400;sad", "'2,400' may have a thousands separator"),
         ("t,emotion\n-5,fear", "is no time"),
         ("time (mm:ss),emotion\n1.23,fear", "minutes or seconds"),
         ("t,emotion\n5,fear\n,sad", "line 3: 'sad' has no time"),
@@ -97,6 +103,7 @@ def test_a_workbook_with_a_sheet_for_each_rater_and_times_as_excel_holds_them(tm
         ("t,emotion\n5,", "no emotion"),
         ("t,emotion\n5,fear/anger", "should be one emotion"),
         ("t,emotion\n5,5,fear", "should be one emotion"),
+        ('t,emotion,note\n5,fear,"oh no\n9,sad,', "stray quote"),
         ("tone\nlovely", "is none of positive"),
         ("5,p1,fear", "no header"),
         ("", "no header"),
