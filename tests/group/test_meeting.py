@@ -11,7 +11,7 @@ from hsdaemon.analysis.analyze import analyze
 from hsdaemon.analysis.overlay import COLOURS
 from hsdaemon.config.file import Config
 from hsdaemon.group.tone import KEYS
-from tests.support.daemon import hsdaemon
+from tests.support.daemon import Daemon, hsdaemon
 from tests.support.rooms import CALM, HAPPY, UNHAPPY, Room, Seat, turns_of, write_room
 from tests.support.video import scene, smiling_head, write_video
 
@@ -66,6 +66,9 @@ def test_a_silent_room_warns_of_faces_alone_and_lists_its_changes(tmp_path):
     assert set(changes.emotion) == {"happiness"}
     assert (changes.t.between(2.5, 4.5) & (changes.strength > 0.45)).all()
     assert not (tmp_path / "overlay.mp4").exists()
+    with Daemon(tmp_path, "", "--replay", video) as daemon, daemon.listen("event/group/") as events:
+        change = events.first(lambda m: m["kind"] == "change", 90)
+    assert (change["person"], change["value"]) == ("group", "happiness")
 
 
 def test_one_person_has_no_tone_and_a_turned_video_of_odd_size_has_its_overlay(tmp_path):

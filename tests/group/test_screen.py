@@ -11,12 +11,14 @@ import numpy as np
 import pytest
 import pyxdf
 
+from hsdaemon.analysis.analyze import analyze
+from hsdaemon.config.file import load_config
 from hsdaemon.group.tone import TONES
 from hsdrivers.errors import DriverError
 from hsdrivers.screen import Screen
 from tests.support.daemon import Daemon, hsdaemon, running
 from tests.support.rooms import HAPPY, HEIGHT, WIDTH, Room, Seat, Turn, picture_of, sound_of
-from tests.support.sound import Pulse, require
+from tests.support.sound import Pulse, people_in, require
 
 PAGE = Path(__file__).parents[2] / "docs" / "group.md"
 
@@ -122,3 +124,5 @@ def test_the_page_s_call_gives_a_tone_and_its_speaker(
     assert verified.returncode == 0, verified.stdout + verified.stderr
     [tones] = pyxdf.load_xdf(recording, select_streams=[{"name": "group.tone"}])[0]
     assert TONES[int(tones["time_series"][0, 0])] == "positive"
+    assert not analyze(recording, folder, load_config(daemon.config), with_report=False).error
+    assert people_in(folder)["p2"]["speaking_s"] > 0
