@@ -79,6 +79,13 @@ def test_another_version_or_model_is_not_skipped(path, tmp_path, monkeypatch):
         assert [was_skipped(path, tmp_path / "out", models=models) for _ in "12"] == [False, True]
 
 
+@pytest.mark.parametrize("name", ["hsdrivers/stream.py", "hsdaemon/engine/engine.py"])
+def test_the_version_covers_the_code_of_both_packages(monkeypatch, name):
+    before, real = hashes.version_hash(), hashes._of_file
+    monkeypatch.setattr(hashes, "_of_file", lambda file: "" if file.match(name) else real(file))
+    assert hashes.version_hash.__wrapped__() != before
+
+
 @pytest.mark.parametrize("name", ["features.csv", "summary.json", ".outcome.json"])
 def test_results_that_were_cut_short_are_made_again(path, tmp_path, name):
     (tmp_path / "out/a" / name).write_text("t")
