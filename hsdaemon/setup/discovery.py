@@ -14,7 +14,7 @@ from serial.tools.list_ports import comports
 from hsdaemon.engine.recognise import recognise
 from hsdrivers import heart_rate, muse, radio, serial_port
 from hsdrivers.errors import DriverError
-from hsdrivers.lsl_inlet import Inlet, visible_streams
+from hsdrivers.lsl_inlet import Inlet, describe, visible_streams
 from hsdrivers.microphone import list_inputs
 
 DEV = Path("/dev")
@@ -129,7 +129,7 @@ def _lsl_streams() -> Iterator[Found]:
     visible_streams()
     time.sleep(LSL_S)
     devices: dict[tuple[str, str, str], list[str]] = {}
-    for info in visible_streams():
+    for info in (info for info in visible_streams() if not describe(info).is_output):
         kinds = devices.setdefault((info.name(), info.source_id(), info.hostname()), [])
         with suppress(DriverError), closing(Inlet(info)) as inlet:  # Labels come only this way.
             kinds += [signal.kind.value for signal in recognise(inlet.stream)]

@@ -21,6 +21,7 @@ _USUAL_KINDS = {
     "microphone": (Kind.AUDIO,),
     "muse": (Kind.EEG, Kind.PPG),
     "polar": (Kind.ECG,),
+    "screen": (Kind.VIDEO,),
     "shimmer3": (Kind.PPG, Kind.EDA),
     "simulated": (Kind.ECG, Kind.EDA, Kind.RSP, Kind.EMG),
 }

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from hsdaemon.client import read_status
 from hsdaemon.client.sockets import subscribe, unpack
 from hsdaemon.config.file import Config
+from hsdaemon.config.outputs import Outputs
 from hsdaemon.config.recording import Recording
 from hsdaemon.config.sockets import Zmq
 from hsdaemon.errors import SocketError
@@ -44,7 +45,8 @@ def _private_daemon(config: Config) -> Iterator[str]:
     stop, ready = Event(), Event()
     with TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
         sockets = Zmq(publish=f"ipc://{folder}/publish", control=f"ipc://{folder}/control")
-        private = config.model_copy(update={"zmq": sockets, "recording": Recording()})
+        quiet = {"zmq": sockets, "recording": Recording(), "outputs": Outputs()}
+        private = config.model_copy(update=quiet)
         daemon = pool.submit(run_live, private, stop, on_ready=ready.set)
         try:
             while not ready.wait(0.1):

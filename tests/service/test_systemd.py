@@ -131,7 +131,7 @@ def test_serial_bluetooth_camera_and_sound_work_under_the_restrictions(rig, tmp_
         rig.bring_in(pulse.socket, "/run/pulse/native")
         rig.install(settings + serial, PULSE_SOURCE="mic.monitor")
         await_channels(rig.listen, {"ecg", "rr", *PERCEIVED})
-        print(f"stopped in {trials.stop(rig):.2f} s")
+        trials.stop(rig)
     assert rig.show("Result") == "success"
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from numba.core.caching import UserProvidedCacheLocator
 
+from hsdaemon.dsp.kernel import _CACHE
 from tests.support.bluez import BUS
 from tests.support.daemon import COMMAND, Listener
 from tests.support.waiting import wait_for
@@ -81,11 +81,7 @@ class Rig:
 
     def skip_compiling(self, cache="/var/cache/hsdaemon"):
         """Give the service what Numba has compiled for the tests."""
-        for index in (PROJECT / "hsdaemon").rglob("__pycache__/*.nb[ic]"):
-            source = str(index.parents[1] / "any.py")
-            place = UserProvidedCacheLocator.get_suitable_cache_subpath(source)
-            self.path(f"{cache}/{place}").mkdir(parents=True, exist_ok=True)
-            shutil.copy(index, self.path(f"{cache}/{place}"))
+        shutil.copytree(_CACHE, self.path(f"{cache}/{_CACHE.name}"))
 
     def load(self, recording):
         with self.path(recording).open("rb") as file:
