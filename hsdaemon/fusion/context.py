@@ -37,9 +37,11 @@ class Confound(NamedTuple):
     """It moves the signal as affect would, and so explains that share of the decision away."""
 
 
-_BY_EXERTION = {"heart": 0.95, "rsp": 0.95, "emg": 0.9, "posture": 0.9, "eda": 0.8, "eeg": 0.8}
+_BY_EXERTION = {"heart": 0.95, "rsp": 0.95, "emg": 0.9, "posture": 0.9, "eeg": 0.8}
 CONFOUNDS = (
-    Confound("exertion", 0, 1, _BY_EXERTION | {"temp": 0.8}, is_bias=True),
+    Confound("exertion", 0, 1, _BY_EXERTION, is_bias=True),
+    Confound("exertion", 0, 1, {"eda": 0.6}, is_bias=False),
+    Confound("warmth", 0.3, 0.8, {"eda": 0.9, "temp": 0.9}, is_bias=True),
     # Seldom from emotion alone, so exercise is likely even if no accelerometer says so.
     Confound("heart_rate_bpm", 110, 135, {"heart": 0.95}, is_bias=False),
     Confound("talk", 0, 0.6, {"rsp": 0.9}, is_bias=True),
@@ -55,6 +57,8 @@ STILL_G, WALKING_G, JOGGING_G, RUNNING_G = 0.1, 0.2, 0.5, 1.0
 ACTIVITY_S = 15.0
 """Gestures are as strong as steps, but do not fill most of this time."""
 EXERTION_RISE_S, EXERTION_FALL_S = 5.0, 90.0
+WARMTH_S = 180.0
+"""A short walk quickens the heart, but it takes minutes of exercise to sweat."""
 TALK_RISE_S, TALK_FALL_S = 2.0, 15.0
 """Breathing is measured over half a minute, so talk outlasts the speech."""
 
@@ -74,7 +78,7 @@ class Context(Stateful):
         self.gauges: list[tuple[Channel, Mapping[str, str]]] = []
         self.confounds: list[tuple[Confound, list[tuple[str, float]]]] = []
         self.read_at = self.due_at = -math.inf
-        self.activity = self.exertion = self.talk = 0.0
+        self.activity = self.exertion = self.warmth = self.talk = 0.0
         self.readings: Features = {}
         self.discounts: dict[str, list[float]] = {}
 
@@ -120,13 +124,16 @@ class Context(Stateful):
 
     def _derive(self, known: Features, elapsed_s: float) -> None:
         """Add the readings that outlast their cause, as the body's answer to it does."""
-        if "movement_g" in known or self.exertion > 0.005:
+        if "movement_g" in known or self.exertion + self.warmth > 0.005:
             movement_g = known.get("movement_g", 0.0)
             moving = ramp(movement_g, STILL_G, WALKING_G) + ramp(movement_g, JOGGING_G, RUNNING_G)
             self.activity = _follow(self.activity, moving, elapsed_s, ACTIVITY_S, ACTIVITY_S)
             effort = ramp(self.activity, 0.7, 0.9)
             known["exertion"] = self.exertion = _follow(
                 self.exertion, effort, elapsed_s, EXERTION_RISE_S, EXERTION_FALL_S
+            )
+            known["warmth"] = self.warmth = _follow(
+                self.warmth, effort * self.activity, elapsed_s, WARMTH_S, WARMTH_S
             )
         if "speaking" in known or self.talk > 0.005:
             known["talk"] = self.talk = _follow(

@@ -31,6 +31,15 @@ def test_a_heart_that_races_on_a_walk_is_explained_until_it_has_had_time_to_reco
     assert panel.after(600).axes["arousal"] == pytest.approx(seated)
 
 
+def test_sweat_is_doubted_after_a_short_walk_and_explained_by_a_run():
+    panel = Panel("acc", "eda").show("eda", cues=SWEATING_SKIN)
+    seated = panel.show("acc", movement_g=0.01).after().axes["arousal"]
+    mean, sd = panel.show("acc", movement_g=0.25).after(60).axes["arousal"]
+    assert mean == pytest.approx(seated[0])
+    assert sd > 1.5 * seated[1]
+    assert panel.show("acc", movement_g=1.0).after(120).axes["arousal"][0] < 0.1
+
+
 def test_gestures_are_not_exercise():
     panel = racing()
     for _ in range(10):
