@@ -15,6 +15,7 @@ from hsdaemon.signals import GROUPED_KINDS, MEDIA_KINDS, RAW, Kind, Signal, spel
 from hsdrivers.stream import Stream
 
 DEFAULT_PERSON = "p1"
+MOST_CHANNELS = 256
 _SCALE_MATTERS = (Kind.EDA, Kind.RR, Kind.TEMP)
 
 
@@ -66,6 +67,9 @@ class Router:
             problem = f"signals can be listed for one stream only; choose it, such as with {line}"
             return Route(key, person, ()), [f"stream {stream.name!r}: {problem}"]
         wanted = declared or recognise(stream)
+        if len(wanted) > MOST_CHANNELS:
+            problem = f"it has {len(wanted)} signals; choose up to {MOST_CHANNELS} with `signals`"
+            return Route(key, person, ()), [f"stream {stream.name!r}: {problem}"]
         signals, problems = [], [] if wanted else [_unrecognised(stream)]
         seen = Counter[str]()
         for place, config in enumerate(wanted):

@@ -125,3 +125,9 @@ def test_names_follow_the_configuration_and_outlast_restarts():
     routes = router([{"kind": "emg"}], [{"kind": "emg"}], [{"kind": "emg", "name": "jaw"}])
     names = [routes.route(str(n), stream("s", "", ""), n)[0].signals[0].name for n in (2, 1, 0, 1)]
     assert names == ["jaw", "emg_2", "emg", "emg_2"]
+
+
+def test_a_stream_of_too_many_channels_is_refused():
+    route, [problem] = router(None).route("key", stream("Grid", "EMG", *["EMG"] * 4096), 0)
+    assert not route.signals
+    assert "4096 signals; choose up to 256" in problem
