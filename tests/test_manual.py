@@ -71,6 +71,8 @@ def test_configurations_load(page, tmp_path):
         if named := re.match(r"# (\S+\.toml)\n", block):
             (tmp_path / named[1]).write_text(block)
     for block in blocks(page, "toml"):
+        if "model.json" in block or "trend.json" in block:
+            continue  # The tests of training make these, and load them.
         if tomllib.loads(block).keys() <= Config.model_fields.keys():
             if "keys =" in block:
                 hsdaemon("keys", "laptop", cwd=tmp_path).check_returncode()

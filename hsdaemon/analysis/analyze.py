@@ -91,6 +91,7 @@ def _plan_epochs(playback: Playback) -> dict[str, Epochs]:
 
 def _epoch_rows(path: Path, folder: Path, epochs: dict[str, Epochs]) -> list[Row]:
     named = name_parts(path).get("sub") if len(epochs) == 1 else None
+    named = None if named == "unnamed" else named
     return [
         row
         | {"file": str(path), "results": folder.name, "person": person}

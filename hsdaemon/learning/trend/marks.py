@@ -7,11 +7,10 @@ import numpy as np
 
 from hsdaemon.affect import AXES
 from hsdaemon.dsp.kernel import Floats
-from hsdaemon.learning.scores import Interval, over_people
+from hsdaemon.learning.scores import Interval, jackknife
 from hsdaemon.learning.trend.ablation import CONTROLS
 from hsdaemon.learning.trend.pairs import Pairs
 
-DRAWS = 1000
 _CONTRASTS = {
     "measures less estimates": ("measures", "estimates"),
     "lasca less features": ("lasca", "features"),
@@ -64,8 +63,8 @@ def _by_axis(pairs: Pairs, values: Floats) -> dict[str, Interval]:
     scores = {}
     for axis, directions, own in zip(AXES, pairs.directions.T, values.T, strict=True):
         if (groups := pairs.groups[directions != 0]).size:
-            shares = [100 * own[directions != 0][groups == group] for group in np.unique(groups)]
-            scores[axis] = over_people(
-                lambda x, _: float(x.mean()), [(x, x) for x in shares], DRAWS
-            )
+            _, person = np.unique(groups, return_inverse=True)
+            percents = np.bincount(person, 100 * own[directions != 0])
+            sums = np.column_stack((percents, np.bincount(person)))
+            scores[axis] = jackknife(lambda total: total[0] / total[1], sums, is_cross_validated=True)
     return scores
