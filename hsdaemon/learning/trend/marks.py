@@ -32,9 +32,9 @@ def mark(pairs: Pairs, hits: Mapping[str, Floats]) -> Marks:
     counts = zip(AXES, np.count_nonzero(pairs.directions, axis=0).tolist(), strict=True)
     return Marks(
         {axis: count for axis, count in counts if count},
-        {name: _by_axis(pairs, own) for name, own in hits.items()},
+        {name: _by_axis(pairs, own, 0) for name, own in hits.items()},
         {
-            name: _by_axis(pairs, hits[one] - hits[other])
+            name: _by_axis(pairs, hits[one] - hits[other], -100)
             for name, (one, other) in _CONTRASTS.items()
             if one in hits and other in hits
         },
@@ -59,12 +59,17 @@ def as_markdown(title: str, marks: Marks) -> list[str]:
     return [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in (header, rule, *rows)]
 
 
-def _by_axis(pairs: Pairs, values: Floats) -> dict[str, Interval]:
+def _by_axis(pairs: Pairs, values: Floats, least: float) -> dict[str, Interval]:
     scores = {}
     for axis, directions, own in zip(AXES, pairs.directions.T, values.T, strict=True):
         if (groups := pairs.groups[directions != 0]).size:
             _, person = np.unique(groups, return_inverse=True)
             percents = np.bincount(person, 100 * own[directions != 0])
             sums = np.column_stack((percents, np.bincount(person)))
-            scores[axis] = jackknife(lambda total: total[0] / total[1], sums, is_cross_validated=True)
+            value, low, high = jackknife(_mean, sums, is_cross_validated=True)
+            scores[axis] = Interval(value, max(low, least), min(high, 100))
     return scores
+
+
+def _mean(total: Floats) -> float:
+    return float(total[0] / total[1])
