@@ -45,6 +45,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def cache_folder() -> Path:
+    """Give a writable folder, shared by all the processes that share compiled code."""
+    return Path(FunctionCache(cache_folder).cache_path)  # type: ignore[no-untyped-call]
+
+
 def inlined(function: Function) -> Function:
     """Compile a helper into each kernel that calls it for every sample."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

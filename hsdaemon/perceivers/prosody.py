@@ -3,14 +3,13 @@
 import math
 
 import numpy as np
-from librosa.core import yin
-from librosa.feature.spectral import mfcc
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.signal import find_peaks
 
 from hsdaemon.channels.base import Features
 from hsdaemon.channels.voice import MFCC
+from hsdaemon.perceivers.librosa_calls import mfcc, yin
 from hsdaemon.perceivers.utterances import RATE_HZ, Sound
 
 LOWEST_HZ, HIGHEST_HZ = 60, 600

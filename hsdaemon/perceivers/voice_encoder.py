@@ -5,12 +5,12 @@ from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
-from librosa.filters import mel as mel_filters
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.fft import rfft
 
 from hsdaemon.perceivers.catalogue import VOICE
+from hsdaemon.perceivers.librosa_calls import mel_filters
 from hsdaemon.perceivers.runtime import open_graph
 from hsdaemon.perceivers.utterances import RATE_HZ, Sound
 

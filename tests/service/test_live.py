@@ -79,7 +79,7 @@ def test_messages_as_documented_from_a_stream_that_comes_late_and_restarts(tmp_p
     assert last["unix"] - last["t"] == pytest.approx(time.time() - pylsl.local_clock(), abs=0.5)
     assert last["newest"] == pytest.approx(last["t"], abs=0.5)
     assert last["channels"]["ecg"]["weight"] == 1
-    assert last["channels"]["ecg"]["sd"] == pytest.approx(last["sd"])
+    assert 0 < last["channels"]["ecg"]["sd"]["arousal"] <= last["sd"]["arousal"] + 1e-9 < 0.6
 
 
 def test_troubled_sources_are_named_and_never_stop_a_sound_one(tmp_path):

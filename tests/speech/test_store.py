@@ -78,7 +78,7 @@ def test_only_sound_needs_models():
 def test_a_service_names_the_command_and_downloads_nothing(tmp_path, folder):
     (config := tmp_path / "c.toml").write_text('[[source]]\ndriver = "microphone"\n')
     done = hsdaemon("run", "-c", config)
-    assert done.returncode == 1
+    assert done.returncode == 78
     assert "hsdaemon models fetch voice" in done.stderr
     assert "Traceback" not in done.stderr
     assert not folder.exists()

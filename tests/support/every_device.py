@@ -53,4 +53,4 @@ def await_channels(listen, wanted):
     with listen("status/") as statuses:
         statuses.until(is_complete, 120)
     with listen("emotion/p1/") as estimates:
-        estimates.until(lambda estimate: estimate["channels"]["words"]["quality"], 150)
+        estimates.until(lambda estimate: estimate["channels"].get("words", {}).get("quality"), 150)

@@ -65,7 +65,7 @@ def _by_axis(pairs: Pairs, values: Floats, least: float) -> dict[str, Interval]:
         if (groups := pairs.groups[directions != 0]).size:
             _, person = np.unique(groups, return_inverse=True)
             percents = np.bincount(person, 100 * own[directions != 0])
-            sums = np.column_stack((percents, np.bincount(person)))
+            sums = np.column_stack((percents, np.bincount(person))).astype(float)
             value, low, high = jackknife(_mean, sums, is_cross_validated=True)
             scores[axis] = Interval(value, max(low, least), min(high, 100))
     return scores
