@@ -60,10 +60,10 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         short, long = record(Path(folder, "a.xdf"), 600), record(Path(folder, "b.xdf"), 7200)
         rounds = [
-            (neurokit_s(window), analyze_s(short, 10), analyze_s(long, 10), analyze_s(long, 1))
+            [neurokit_s(window), *(analyze_s(p, hz) for hz in (10, 1) for p in (short, long))]
             for _ in range(3)
         ]
-    peer_s, short_s, long_s, slow_s = np.median(rounds, axis=0)
+    peer_s, short_s, long_s, slow_short_s, slow_s = np.median(rounds, axis=0)
 
     def per_estimate(cpu_s):
         return f"{cpu_s * 1e6:.0f} µs, {peer_s / cpu_s:.0f} times less"
@@ -75,7 +75,12 @@ def main():
             ("per estimate, 2 h file, with start-up", per_estimate(long_s / 72000), "200 times"),
             ("per estimate, 10 min file, with start-up", per_estimate(short_s / 6000), ""),
             ("per further estimate", per_estimate((long_s - short_s) / 66000), ""),
-            ("2 h at one estimate a second", f"{7200 / slow_s:.0f} times real time", ""),
+            ("2 h at one estimate a second", f"{7200 / slow_s:.0f} times real time", "3000"),
+            (
+                "each further hour of that",
+                f"{6600 / (slow_s - slow_short_s):.0f} times real time",
+                "",
+            ),
         ],
     )
 

@@ -18,6 +18,7 @@ _SHARES = {
     "valid_share": "share of the time with usable signal",
     "weight": "mean share in the estimate",
 }
+LOT = 100
 
 Row = dict[str, str | float | None]
 
@@ -41,13 +42,17 @@ class Epochs:
         self.recent: list[_Stretch] = []
         """The open stretches, and those that may still get late events."""
         self.ticks: list[Estimate] = []
+        self.counted = 0
+        """How many of the ticks the channels have been credited with."""
         self.events: list[Event] = []
         self.due = self.next_change = -math.inf
 
     def add(self, estimate: Estimate, channels: Mapping[str, Channel], events: list[Event]) -> None:
         """Take one tick."""
         if (t := estimate.t) >= self.due:
-            self._add_up()
+            self._credit_channels()
+            if t >= self.next_change or len(self.ticks) >= LOT:
+                self._add_up()
             if t >= self.next_change:
                 self._change(t)
             for stretch in self.open:
@@ -61,6 +66,7 @@ class Epochs:
         """Finish, and give a row for each participant and condition that had a tick."""
         for stretch in self.open if self.ticks else ():
             stretch.close(self.ticks[-1].t)
+        self._credit_channels()
         self._add_up()
         return [
             {"participant": participant, "condition": name, **condition.row(self.tick_s)}
@@ -77,12 +83,18 @@ class Epochs:
             for feature, meaning in (_SHARES | tally.measure.meanings).items()
         }
 
+    def _credit_channels(self) -> None:
+        for stretch in self.open:
+            stretch.credit(len(self.ticks) - self.counted)
+        if self.events:
+            for stretch in self.recent:
+                stretch.add_events(self.events)
+        self.counted, self.events = len(self.ticks), []
+
     def _add_up(self) -> None:
         for stretch in self.open:
-            stretch.add_ticks(self.ticks)
-        for stretch in self.recent:
-            stretch.add_events(self.events)
-        self.ticks, self.events = [], []
+            stretch.condition.add_estimates(self.ticks)
+        self.ticks, self.counted = [], 0
 
     def _change(self, t: float) -> None:
         while self.waiting and self.waiting[0].start <= t:
@@ -192,9 +204,7 @@ class _Stretch:
             if tally and self.start <= event.t < self.end:
                 tally.measure.count(event, self.start)
 
-    def add_ticks(self, ticks: list[Estimate]) -> None:
-        count = len(ticks)
-        self.condition.add_estimates(ticks)
+    def credit(self, count: int) -> None:
         self.condition.valid_ticks += count * self.has_signal
         for tally, weight in self.seen:
             tally.valid_ticks += count

@@ -7,6 +7,8 @@ from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
+from xxhash import xxh3_128
+
 import hsdrivers
 from hsdaemon.analysis.results import SUMMARY, read_summary
 from hsdaemon.analysis.saving import write_whole
@@ -87,7 +89,7 @@ def _of_data(data: object) -> str:
 
 def _of_file(path: Path) -> str:
     with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()
+        return file_digest(file, xxh3_128).hexdigest()
 
 
 def _of_model_file(path: Path) -> str:

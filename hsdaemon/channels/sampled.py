@@ -49,11 +49,12 @@ class SampledChannel(Channel):
             return
         per_step = self.grid_hz // STEP_HZ
         while run := self.timeline.release(t):
-            if len(run.times):
-                if run.is_first:
-                    self._begin(run.times.item(0), events)
-                self.last_time = run.times.item(-1)
-                cells = self.grid.resample(run.times, self.prepare(run))
+            times, _, is_first, is_last = run
+            if len(times):
+                if is_first:
+                    self._begin(times.item(0), events)
+                self.last_time = times.item(-1)
+                cells = self.grid.resample(times, self.prepare(run))
                 while len(cells) >= (room := per_step - self.cell % per_step):
                     self.extract(cells[:room], events)
                     self.cell += room
@@ -62,7 +63,7 @@ class SampledChannel(Channel):
                 if len(cells):
                     self.extract(cells, events)
                     self.cell += len(cells)
-            if not run.is_last:
+            if not is_last:
                 break
         if self.timeline.is_in_stretch:
             self.next_step = (self.cell // per_step + 1) / STEP_HZ

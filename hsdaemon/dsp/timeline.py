@@ -25,7 +25,7 @@ _ON_TIME, _LOST, _UNDECIDED = 0, 1, 2
 
 
 class Run(NamedTuple):
-    """Evenly timed samples with no gap among them."""
+    """Evenly timed samples with no gap among them. The next run overwrites its arrays."""
 
     times: Floats
     values: Floats
@@ -42,6 +42,8 @@ class Timeline(Stateful):
     the sender never makes up, or a sample with no number in it, ends the stretch.
     """
 
+    unsaved = ("times", "kept")
+
     def __init__(self, rate_hz: float, columns: int) -> None:
         self.ring = RingBuffer(columns)
         self.period_s = self.nominal_s = 1 / rate_hz if rate_hz else 0.0
@@ -54,21 +56,25 @@ class Timeline(Stateful):
         self.fit["time"] = -math.inf
         self.previous = np.zeros((2, columns))
         """The last sample kept and the last one dropped."""
+        self.times, self.kept = np.empty(0), np.empty((0, columns))
 
     def release(self, until: float) -> Run | None:
         """Take the next run out of the ring, looking at no stamp later than ``until``."""
         ring, until = self.ring, float(until)  # An integer would compile the kernels again.
         if ring.start == ring.end or not (self.is_in_stretch or self._survey(until)):
             return None
-        ring.start, verdict, times, values = _follow(
-            self.fit, self.previous, ring.stamps, ring.values, ring.start, ring.end, until
+        if len(self.times) != len(ring.stamps):
+            self.times, self.kept = np.empty_like(ring.stamps), np.empty_like(ring.values)
+        times, kept, start, end = self.times, self.kept, ring.start, ring.end
+        ring.start, verdict, count = _follow(
+            self.fit, self.previous, ring.stamps, ring.values, start, end, until, times, kept
         )
         is_first = self.is_first
         if verdict == _GAP:
             self.is_in_stretch, self.is_first = False, True
-        elif len(times):
+        elif count:
             self.is_first = False
-        return Run(times, values, is_first, verdict == _GAP)
+        return Run(times[:count], kept[:count], is_first, verdict == _GAP)
 
     def held_since(self) -> float:
         """Return the stamp of the oldest sample not yet released; infinity if there is none."""
@@ -201,14 +207,15 @@ def _follow(
     start: int,
     end: int,
     until: float,
-) -> tuple[int, int, Floats, Floats]:
-    """Time samples up to ``until`` or a gap. Return the next start, why, times and values."""
+    times: Floats,
+    kept: Floats,
+) -> tuple[int, int, int]:
+    """Time samples up to ``until`` or a gap. Return the next start, why, and how many are kept."""
     fit = state[0]
     mask, columns = len(stamps) - 1, values.shape[1]
     stop = start
     while stop < end and not stamps[stop & mask] > until:
         stop += 1
-    times, kept = np.empty(stop - start), np.empty((stop - start, columns))
     count = 0
     for number in range(start, stop):
         at = number & mask
@@ -228,10 +235,10 @@ def _follow(
         if not is_gap and error > tolerance and number >= fit.cleared:
             verdict = _judge_late(fit, stamps, number, stop, until)
             if verdict == _UNDECIDED:
-                return number, _DRAINED, times[:count], kept[:count]
+                return number, _DRAINED, count
             is_gap = verdict == _LOST
         if is_gap:
-            return number, _GAP, times[:count], kept[:count]
+            return number, _GAP, count
         _steer(fit, min(max(error, -tolerance), tolerance) if math.isfinite(error) else 0.0)
         times[count] = fit.time
         for column in range(columns):
@@ -239,4 +246,4 @@ def _follow(
                 previous[0, column] = values[at, column]
             kept[count, column] = previous[0, column]
         count += 1
-    return stop, _DRAINED, times[:count], kept[:count]
+    return stop, _DRAINED, count

@@ -146,6 +146,7 @@ class _Cursor:
 
     def _load(self) -> None:
         self.times, self.values = next(self.runs, (np.array([math.inf]), np.empty(0)))
-        self.latest = np.maximum.accumulate(self.times)
+        is_in_order = (self.times[1:] >= self.times[:-1]).all()
+        self.latest = self.times if is_in_order else np.maximum.accumulate(self.times)
         self.at = 0
         self.next_time = self.times.item(0)
