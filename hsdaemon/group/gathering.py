@@ -51,8 +51,6 @@ class Gathering(Stateful):
         if (member := self.members.get(person)) is None:
             member = self.members[person] = Member(self.settings)
             self.waiting[person] = None
-        if len(self.members) == 1 and not (self.tone or member.has_news(estimate)):
-            return None
         member.take(estimate, channels, events)
         if t <= self.ticked_at:
             return None

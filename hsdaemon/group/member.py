@@ -43,10 +43,6 @@ class Member(Stateful):
         """Tell whether anyone has been in the seat just now."""
         return t - self.present_at <= ABSENT_AFTER_S
 
-    def has_news(self, estimate: Estimate) -> bool:
-        """Tell whether a tick matters even to someone alone, whose emotion may change."""
-        return bool(estimate.emotions or self.unread)
-
     def take(
         self, estimate: Estimate, channels: Mapping[str, Channel], events: list[Event]
     ) -> None:
