@@ -5,11 +5,12 @@ import math
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from datetime import date
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import Seat
@@ -20,6 +21,7 @@ from hsdaemon.service.profiles import (
     erase_profile,
     profile_path,
     read_profile,
+    still_true,
     write_profile,
 )
 
@@ -28,6 +30,12 @@ log = logging.getLogger(__name__)
 EVERY_S = 5.0
 
 Result = TypeVar("Result")
+
+
+class _Visit(NamedTuple):
+    memory: dict[str, Any]
+    day: date
+    """On which it began. A name often stays on its seat overnight, though the electrodes do not."""
 
 
 class ProfileKeeper:
@@ -40,7 +48,8 @@ class ProfileKeeper:
         self._engine, self.folder = engine, engine.recipe.person.profiles
         self._jobs = SimpleQueue[Callable[[], None]]()
         self._fetched: dict[Path, dict[str, Any]] = {}
-        self._unwritten: dict[Path, dict[str, Any]] = {}
+        self._seated_on: dict[str, date] = {}
+        self._unwritten: dict[Path, _Visit] = {}
         """Each stays here until it is on disk, so a profile outlasts a full disk."""
         self._fault = ""
         self._kept_at = -math.inf
@@ -76,12 +85,13 @@ class ProfileKeeper:
         if self.folder:
             # Someone who has moved may still be named in their last seat.
             people = sorted(self._engine.people.values(), key=lambda person: person.present_at)
-            memories = {path: p.remember() for p in people if (path := self._path_of(p))}
-            self._writing = self._submit(lambda: self._write(memories))
+            visits = {path: self._visit_of(p) for p in people if (path := self._path_of(p))}
+            self._writing = self._submit(lambda: self._write(visits))
 
     def with_profile(self, seat: Seat) -> Seat:
         """Keep the profile of whoever leaves a seat, and bring the one that was fetched."""
         self.keep()
+        self._seated_on[seat.person] = date.today()
         if not (self.folder and seat.participant):
             return seat
         fetched = self._fetched.pop(profile_path(self.folder, seat.participant), None)
@@ -94,9 +104,7 @@ class ProfileKeeper:
         path = profile_path(self.folder, participant)
         self._fetched.pop(path, None)
         try:
-            self._fetched[path] = self._wait(
-                lambda: self._unwritten.get(path) or read_profile(path)
-            )
+            self._fetched[path] = self._wait(lambda: self._read(path))
         except ProfileError as error:
             log.warning("a profile could not be read, so its participant goes without")
             return [f"{error}. {participant} is seated without a profile; `forget` erases it"]
@@ -123,12 +131,18 @@ class ProfileKeeper:
             return profile_path(self.folder, person.participant)
         return None
 
-    def _write(self, memories: dict[Path, dict[str, Any]]) -> None:
-        self._unwritten |= memories
+    def _visit_of(self, person: Person) -> _Visit:
+        return _Visit(person.remember(), self._seated_on.setdefault(person.name, date.today()))
+
+    def _read(self, path: Path) -> dict[str, Any]:
+        return still_true(*self._unwritten[path]) if path in self._unwritten else read_profile(path)
+
+    def _write(self, visits: dict[Path, _Visit]) -> None:
+        self._unwritten |= visits
         fault = ""
-        for path, memory in list(self._unwritten.items()):
+        for path, visit in list(self._unwritten.items()):
             try:
-                write_profile(path, memory)
+                write_profile(path, *visit)
                 del self._unwritten[path]
             except OSError as error:
                 fault = f"cannot write profiles in {self.folder}: {error.strerror}"

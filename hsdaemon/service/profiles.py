@@ -56,13 +56,19 @@ def read_profile(path: Path) -> dict[str, Any]:
         raise ProfileError(f"{path} is no profile: {fault[:200]}") from None
     except (ValueError, RecursionError) as error:
         raise ProfileError(f"{path} is not valid JSON: {error}") from None
-    memory = profile.memory if profile.day == date.today() else profile.memory.on_another_day()
-    return memory.model_dump(mode="json") | {"is_profile": True}
+    return still_true(profile.memory, profile.day)
 
 
-def write_profile(path: Path, memory: dict[str, Any]) -> None:
+def still_true(memory: Memory | dict[str, Any], day: date) -> dict[str, Any]:
+    """Give what holds today of a visit that began on ``day``."""
+    known = Memory.model_validate(memory)
+    known = known if day == date.today() else known.on_another_day()
+    return known.model_dump(mode="json") | {"is_profile": True}
+
+
+def write_profile(path: Path, memory: dict[str, Any], day: date) -> None:
     """Replace the file whole, or leave it as it was."""
-    content = json.dumps({"format": FORMAT, "day": date.today().isoformat(), "memory": memory})
+    content = json.dumps({"format": FORMAT, "day": day.isoformat(), "memory": memory})
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         with NamedTemporaryFile("w", dir=path.parent, prefix=_part(path), delete=False) as file:

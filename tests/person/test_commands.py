@@ -6,8 +6,9 @@ import stat
 import threading
 import time
 from contextlib import contextmanager
+from datetime import date, timedelta
 from functools import partial
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import numpy as np
 import pandas as pd
@@ -157,15 +158,25 @@ def test_a_private_profile_follows_its_participant_and_nobody_else(tmp_path, pro
 
 def test_on_another_day_the_mood_and_the_electrodes_levels_are_gone(profiles):
     levels = {kind: {"kind": kind, "unit": "", "parts": {}} for kind in ("ecg", "eda")}
-    write_profile(
-        path := profile_path(profiles, "07"), {"baselines": levels, "mood": {"arousal": [0.2, 60]}}
-    )
+    memory = {"baselines": levels, "mood": {"arousal": [0.2, 60]}}
+    write_profile(path := profile_path(profiles, "07"), memory, date.today())
     assert (list(read_profile(path)["baselines"]), list(read_profile(path)["mood"])) == (
         ["ecg", "eda"],
         ["arousal"],
     )
     path.write_text(json.dumps(json.loads(path.read_text()) | {"day": "2020-01-01"}))
     assert (list(read_profile(path)["baselines"]), read_profile(path)["mood"]) == (["ecg"], {})
+
+
+@pytest.mark.parametrize("disk", [os.fsync, Mock(side_effect=OSError(28, "No space"))])
+def test_a_name_left_on_a_seat_overnight_begins_another_day(tmp_path, profiles, disk):
+    with lab_in(tmp_path, profiles=profiles) as lab, patch("os.fsync", disk):
+        with patch.object(keeper, "date", Mock(today=lambda: date.today() - timedelta(1))):
+            lab.calibrated("sub-07")
+        assert lab.person.remember()["mood"]
+        lab.ask("participant", participant="sub-07")
+        known = lab.person.remember()
+    assert (list(known["baselines"]), known["mood"]) == (["ecg"], {})
 
 
 def test_forgetting_erases_the_profile_for_good_while_they_sit_on(tmp_path, profiles):
@@ -184,7 +195,7 @@ def test_forgetting_erases_the_profile_for_good_while_they_sit_on(tmp_path, prof
 
 @pytest.mark.parametrize("name", ["../x", "a b.c", "Zoë", "*", ".."])
 def test_any_name_stays_in_the_folder(profiles, name):
-    write_profile(profile_path(profiles, name), {})
+    write_profile(profile_path(profiles, name), {}, date.today())
     assert list(profiles.parent.rglob("*.json")) == list(profiles.iterdir()) != []
 
 
@@ -221,7 +232,7 @@ def await_alarms(lab, is_met):
 
 
 def test_a_full_disk_leaves_the_old_profile_whole_and_the_new_one_waits(tmp_path, profiles):
-    write_profile(path := profiles / "sub-07.json", {})
+    write_profile(path := profiles / "sub-07.json", {}, date.today())
     old = path.read_text()
     with lab_in(tmp_path, profiles=profiles) as lab:
         with patch("os.fsync", side_effect=OSError(28, "No space left on device")):
