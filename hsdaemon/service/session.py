@@ -158,8 +158,9 @@ class Session:
         self.recorder.check_idle()
         if not force and (absences := self.absences()):
             raise CommandError("\n".join([*absences, "nothing is recorded, unless you force it"]))
-        if naming.participant and not self.is_seated(naming.participant) and self._only_seat():
-            self._seat_alone(naming.participant)
+        only = self._only_seat()
+        if only and naming.participant and not self.is_seated(naming.participant):
+            self._seat_alone(only, naming.participant)
         self.naming, self.is_name_fixed = naming, names is not None or naming.run is not None
         return self.recorder.start(names or naming.paths(self.participants))
 
@@ -188,7 +189,7 @@ class Session:
         person = self.seat_of(person)
         closed = self.recorder.stop()
         if is_alone:
-            self._seat_alone(participant)
+            self._seat_alone(person, participant)
         else:
             self._seat(Seat(person, participant))
         if self.config.recording.autostart or (closed and not is_alone):
@@ -226,8 +227,7 @@ class Session:
         seats = [s for s in self.seats if s in self._configured or people[s].participant]
         return seats[0] if len(seats) == 1 else None
 
-    def _seat_alone(self, participant: str | None) -> None:
-        only = self._only_seat()
+    def _seat_alone(self, only: str, participant: str | None) -> None:
         for seat in self.seats:
             self._seat(Seat(seat, participant if seat == only else None))
 

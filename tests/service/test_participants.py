@@ -68,6 +68,12 @@ def test_a_passer_by_does_not_keep_the_last_participant_in_the_seat(tmp_path):
             session.seat(None, "11")
 
 
+def test_the_one_face_that_a_rooms_camera_has_found_can_be_named(tmp_path):
+    with scripted(tmp_path, Voice.stream("voice", "Found", "p1"), source={"person": "room"}) as lab:
+        lab.session.seat("p1", "07")
+        assert lab.session.participants == ["07"]
+
+
 def test_a_name_that_seats_nobody_is_warned_of(tmp_path):
     with scripted(tmp_path, ECG, source={"people": ["p1", "p2"]}) as script:
         reply = commands_of(script).start_recording(Naming("08"), force=True)
