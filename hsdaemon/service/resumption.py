@@ -47,9 +47,10 @@ class Resumption:
         self._session = session
         owner = sha256(bytes(config_path.resolve())).hexdigest()[:12]  # Rooms may share a folder.
         self._path = session.config.recording.directory / f".unfinished-{owner}.json"
+        self._draft = self._path.with_suffix(".new")
         self._noted: tuple[Take, dict[str, Any]] | None = None
         self._noted_at = 0.0
-        self._calibrated: list[object] = []
+        self._noted_seats: list[object] = []
         self._alarms: list[str] = []
         self._is_due, self._is_over = Event(), False
         self._writer = Thread(target=self._keep_writing, name="note", daemon=True)
@@ -89,17 +90,20 @@ class Resumption:
         log.warning("a crash has cut a recording, which goes on in a new file")
 
     def _keep_up(self, now: float) -> None:
-        """Have the note written if it is old, or the recording or a calibration has changed."""
+        """Have the note written if it is old, or the recording or a seat has changed."""
         take, noted = self._session.recorder.take, self._noted and self._noted[0]
         is_stale = now > self._noted_at + NOTE_EVERY_S
-        if take is not noted or (take and (is_stale or self._calibrations() != self._calibrated)):
-            self._calibrated = self._calibrations()
+        if take is not noted and (noted or not self._session.config.recording.autostart):
+            self._alarms = []  # Someone has been there to see it.
+        if take is not noted or (take and (is_stale or self._seats() != self._noted_seats)):
             self._noted = (take, self._describe()) if take else None
-            self._noted_at, self._alarms = now, []
+            self._noted_at, self._noted_seats = now, self._seats()
             self._is_due.set()
 
-    def _calibrations(self) -> list[object]:
-        return [person.calibration.state for person in self._session.daemon.engine.people.values()]
+    def _seats(self) -> list[object]:
+        """A seat that starts afresh gets another ``Person``."""
+        people = self._session.daemon.engine.people.values()
+        return [(person, person.calibration.state) for person in people]
 
     def _give_up(self, what: str, reason: str) -> None:
         self._alarms = [f"{what} was cut by a crash and does not go on: {reason}"]
@@ -127,12 +131,12 @@ class Resumption:
                 if noted:
                     self._write(_Note(path=noted[0].spool.opened.result(), **noted[1]))
                 else:
+                    self._draft.unlink(missing_ok=True)
                     self._path.unlink(missing_ok=True)
 
     def _write(self, note: _Note) -> None:
-        draft = self._path.with_suffix(".new")
-        with open(draft, "wb", opener=partial(os.open, mode=FILE_MODE)) as file:
+        with open(self._draft, "wb", opener=partial(os.open, mode=FILE_MODE)) as file:
             file.write(note.model_dump_json().encode())
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(self._path)
+        self._draft.replace(self._path)

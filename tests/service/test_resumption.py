@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from hsdaemon.engine.inputs import Seat
 from hsdaemon.recording.names import Naming
 from hsdaemon.service.resumption import Resumption
 from tests.support.daemon import Daemon, hsdaemon, lsl_source
@@ -89,9 +90,38 @@ def test_after_a_long_break_nobody_is_taken_for_the_last_participant(tmp_path, c
     cut, note = crash(Naming("ann"))
     content = json.loads(note.read_text())
     note.write_text(json.dumps(content | {"unix": content["unix"] - 3600}))
+    note.with_suffix(".new").write_text(json.dumps(content))
     path, participants, status = restart(tmp_path)
-    assert (path, participants, note.exists()) == (None, [], False)
+    assert (path, participants, list(tmp_path.glob(".*"))) == (None, [], [])
     assert status["alarms"][0].startswith(f"{cut} was cut by a crash")
+
+
+def test_autostart_does_not_hide_that_a_recording_was_cut(tmp_path, crash):
+    crash(Naming("ann"))[1].write_text("{")
+    statuses = []
+    with (
+        scripted(tmp_path, autostart=True) as script,
+        Resumption(script.session, Path("a.toml")) as resumption,
+    ):
+        script.session.daemon.on_status.append(statuses.append)
+        resumption.resume()
+        script.start()
+        script.session.daemon.do_chores(float("inf"))
+        script.session.seat(None, "bob")
+        script.session.daemon.do_chores(float("inf"))
+    assert [len(status["alarms"]) for status in statuses] == [1, 0]
+
+
+def test_what_is_forgotten_leaves_the_note_at_once(tmp_path):
+    with scripted(tmp_path, ECG) as script, Resumption(script.session, Path("a.toml")):
+        script.session.reseat(Seat("p1", "ann", {"is_profile": True}))
+        script.start()
+        script.session.daemon.do_chores(script.now)
+        [note] = wait_for(lambda: list(tmp_path.glob(".*.json")))
+        assert json.loads(note.read_text())["memories"]["p1"]["is_profile"]
+        script.session.reseat(Seat("p1", "ann"))
+        script.session.daemon.do_chores(script.now)
+        assert wait_for(lambda: not json.loads(note.read_text())["memories"]["p1"]["is_profile"])
 
 
 def test_a_damaged_note_does_not_keep_the_daemon_down(tmp_path, crash):
