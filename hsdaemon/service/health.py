@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ SILENT_S = 3.0
 RATE_WINDOW_S = 5
 MOST_REMEMBERED = 8
 STARTING = Condition(Link.WAITING, "starting")
+_SUGGESTED = re.compile(r'\b(source_id|host) = "(?:[^"\\]|\\.)*"')
 
 
 @dataclass
@@ -96,6 +98,7 @@ class SourceHealth:
     def _log(self, condition: Condition) -> None:
         """Name no stream that the configuration does not, since it may be called after a person."""
         state, detail = condition.link, condition.detail.partition("; visible: ")[0]
+        detail = _SUGGESTED.sub(r'\1 = "..."', detail)
         for stream in (health.stream for health in self.streams.values()):
             if detail and stream.name not in self.title:
                 detail = detail.replace(repr(stream.name), f"of type {stream.type!r}")
