@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Event
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from hsdaemon.client import Control
 
 MOST_SKIMMED_BYTES = 1 << 20
+BAD_CONFIGURATION = 78
+"""``EX_CONFIG``. The units do not restart after it, since that would mend nothing."""
 
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", "-c", metavar="FILE", help="The configuration.")
@@ -37,7 +39,7 @@ def daemon_address(config: Path | None) -> str:
         keys = folder / Path(table["keys"]).expanduser() if "keys" in table else None
         if table.keys() <= {"publish", "control", "keys"}:
             return own_address(bound_address(table.get("publish", DEFAULT_ADDRESS), folder), keys)
-    except (OSError, ValueError, TypeError, AttributeError):
+    except (OSError, ValueError, TypeError, AttributeError, RuntimeError):
         pass
     from hsdaemon.config.file import load_config
 
@@ -74,6 +76,13 @@ def warn(warnings: list[str]) -> None:
     """Keep warnings out of the output that a script reads."""
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr)
+
+
+def leave(status: int, error: Exception | None = None) -> NoReturn:
+    """End at once, all being closed. A model still at work would abort if Python were wound up."""
+    if error:
+        print(f"hsdaemon: {error}", file=sys.stderr)
+    os._exit(status)
 
 
 def stop_on_signals() -> Event:

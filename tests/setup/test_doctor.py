@@ -1,5 +1,6 @@
 """``emulate`` and ``doctor``."""
 
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -55,6 +56,21 @@ def test_doctor_tells_a_good_lead_from_a_flat_one_on_an_emulated_board(recording
     ):
         assert line in done.stdout
     assert not Path("recordings").exists()
+
+
+@pytest.mark.parametrize("arguments", [["doctor", "--seconds", "1"], ["run"]])
+def test_python_is_not_wound_up_under_a_model_at_work_and_no_output_is_opened(arguments):
+    """Winding up aborts here, as it does while a model's thread is in native code."""
+    code = "import atexit, os, hsdaemon.cli.main as m; atexit.register(os.abort); m.main()"
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        Path("c.toml").write_text(
+            f'[[source]]\ndriver = "cyton"\nport = "gone"\n[zmq]\npublish = "{free_address()}"\n'
+            f"[outputs.metrics]\nport = {taken.getsockname()[1]}"
+        )
+        command = [sys.executable, "-c", code, *arguments, "-c", "c.toml"]
+        done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert ("in use" in done.stdout + done.stderr) == (arguments == ["run"])
 
 
 def test_doctor_listens_to_a_daemon_that_is_running(tmp_path):

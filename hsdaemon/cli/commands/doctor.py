@@ -1,12 +1,13 @@
 """``hsdaemon doctor``."""
 
 import logging
+import signal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hsdaemon.cli.common import start_log
+from hsdaemon.cli.common import leave, start_log
 from hsdaemon.errors import ConfigError
 
 
@@ -31,7 +32,10 @@ def doctor(
     if seconds:
         typer.echo(f"Checking, then trying the sources for {seconds:g} s. Wear them and sit still.")
     verdicts = set()
-    for verdict, subject, text in examine(settings, seconds):
-        typer.echo(f"{verdict:<8} {subject}: {text}")
-        verdicts.add(verdict)
-    raise typer.Exit(int(Verdict.PROBLEM in verdicts))
+    try:
+        for verdict, subject, text in examine(settings, seconds):
+            typer.echo(f"{verdict:<8} {subject}: {text}")
+            verdicts.add(verdict)
+    except KeyboardInterrupt:
+        leave(128 + signal.SIGINT)
+    leave(int(Verdict.PROBLEM in verdicts))

@@ -1,18 +1,20 @@
 """``hsdaemon run``."""
 
-import os
-import sys
 from pathlib import Path
 from threading import Event
 from typing import Annotated
 
 import typer
 
-from hsdaemon.cli.common import ConfigFile, hangups, start_log, stop_on_signals
+from hsdaemon.cli.common import (
+    BAD_CONFIGURATION,
+    ConfigFile,
+    hangups,
+    leave,
+    start_log,
+    stop_on_signals,
+)
 from hsdaemon.errors import ConfigError, HsdaemonError
-
-BAD_CONFIGURATION = 78
-"""``EX_CONFIG``. The units do not restart after it, since that would mend nothing."""
 
 
 def run(
@@ -54,12 +56,8 @@ def _run_live(path: Path, stop: Event) -> None:
         run_live(load_runnable(path), stop, path=path.absolute(), reloads=reloads)
     except HsdaemonError as error:
         notify(STATUS=error)
-        if not isinstance(error, ConfigError | ModelError):
-            raise
-        print(f"hsdaemon: {error}", file=sys.stderr)
-        raise typer.Exit(BAD_CONFIGURATION) from None
-    # All is closed. A model may still be at work, and would abort if Python were wound up under it.
-    os._exit(0)
+        leave(BAD_CONFIGURATION if isinstance(error, ConfigError | ModelError) else 1, error)
+    leave(0)
 
 
 def _replay(
