@@ -64,6 +64,7 @@ def test_a_mistake_is_named_with_its_file(tmp_path, text, message):
     [
         ["run"],
         ["run", "-c", "absent.toml"],
+        ["web", "-c", "absent.toml"],
         ["run", "--replay", "."],
         ["run", "--lsl"],
         ["run", "--replay", "a.xdf", "--speed", "nan"],

@@ -11,6 +11,7 @@ from starlette.applications import Starlette
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 
+from hsdaemon.client.sockets import subscribe
 from hsdaemon.config.web import Server
 from hsdaemon.web.buttons import press
 from hsdaemon.web.feed import feed
@@ -23,6 +24,7 @@ MOST_BODY_BYTES = 1 << 16
 
 def open_dashboard(settings: Server, daemon: str) -> AbstractContextManager[str]:
     """Show the daemon at an address, as it comes and goes. Give the address to open."""
+    subscribe(daemon).close()  # A mistake in the address or its key shows now, not in each page.
     past = Past()
     mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise.
 

@@ -36,7 +36,7 @@ def socket_address(address, query="", path="/"):
 @contextmanager
 def dashboard(config, *arguments):
     """``hsdaemon web`` in a process of its own, and the address that it prints."""
-    command = [*COMMAND, "web", "-c", config, "--port", "0", *arguments]
+    command = [*COMMAND, "web", *(["-c", config] if config else []), "--port", "0", *arguments]
     with running(command, stdout=PIPE, text=True) as process:
         yield process, re.search(r"http[^\s,]+", process.stdout.readline())[0]
 

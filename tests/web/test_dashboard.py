@@ -11,7 +11,7 @@ from websockets.sync.client import connect
 
 from tests.support.daemon import Daemon, hsdaemon, lsl_source
 from tests.support.page import Page
-from tests.support.web import dashboard, fetch, socket_address, token_of
+from tests.support.web import dashboard, fetch, json_until, socket_address, token_of
 
 MARKUP = '<img src=x onerror="document.title=1">'
 SOURCES = f'[[source]]\ndriver = "simulated"\n{lsl_source("<b>Absent</b>", "p2")}'
@@ -148,3 +148,15 @@ def test_a_lasting_token_stays_out_of_a_log_and_a_second_server_says_why_not(lab
         assert fetch(address, f"/?token={path.read_text().strip()}").status == 200
         done = hsdaemon("web", "--port", address.split(":")[2].split("/")[0])
     assert done.returncode and done.stderr.count("\n") == 1 and "in use" in done.stderr
+
+
+def test_the_environment_names_the_daemon_as_for_other_commands(lab, monkeypatch):
+    monkeypatch.setenv("HSDAEMON_ADDRESS", lab.daemon.address)
+    with (
+        dashboard(None) as (_, address),
+        connect(socket_address(address, "topic=status/", "/feed")) as client,
+    ):
+        assert json_until(client, lambda m: "process" in m)["run"] == lab.daemon.status()["run"]
+    monkeypatch.setenv("HSDAEMON_ADDRESS", f"{lab.daemon.address}?key=absent.key")
+    done = hsdaemon("web", "--port", 0)
+    assert (done.returncode, done.stderr.count("\n"), "absent.key" in done.stderr) == (1, 1, True)
