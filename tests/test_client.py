@@ -1,12 +1,15 @@
 import asyncio
 import itertools
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
-from hsdaemon.client import Subscriber
+from hsdaemon.client import GroupSubscriber, Rooms, Subscriber
+from hsdaemon.service.publisher import Publisher
 from tests.support.daemon import Daemon, free_address, lsl_source
 
 
@@ -64,6 +67,23 @@ def test_without_a_daemon_there_is_no_estimate():
     with Subscriber(free_address()) as subscriber:
         assert subscriber.latest(timeout_s=0.1) is None
         assert subscriber.receive(0.1) is None
+
+
+@pytest.mark.parametrize("opening", [Subscriber, GroupSubscriber, lambda at: Rooms({"a": at})])
+def test_a_deadline_that_has_passed_is_not_waited_for(opening):
+    with opening(free_address()) as client:
+        assert client.receive(-0.01) is None
+
+
+def test_an_estimate_has_every_key_that_the_manual_lists():
+    page = (Path(__file__).parents[1] / "docs/messages.md").read_text()
+    section = page.partition("## `emotion/PERSON/`")[2].partition("\n## ")[0]
+    keys = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|([^|]*)\|", section, re.MULTILINE)))
+    assert {"arousal", "class"} < set(keys)
+    with Publisher(address := free_address()) as publisher, Subscriber(address) as subscriber:
+        while not (estimate := subscriber.receive(0.05)):
+            publisher.send("emotion/p1/", {key: key for key in keys})
+    assert [getattr(estimate, "class_" if key == "class" else key) for key in keys] == keys
 
 
 @pytest.mark.parametrize(

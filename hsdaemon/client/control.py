@@ -6,7 +6,7 @@ from typing import Any, Self
 import msgpack
 import zmq
 
-from hsdaemon.client.sockets import request_socket, unpack
+from hsdaemon.client.sockets import has_message, request_socket, unpack
 from hsdaemon.client.status import read_status
 from hsdaemon.errors import CommandError, SocketError
 from hsdaemon.wire import DEFAULT_ADDRESS
@@ -127,7 +127,7 @@ class Control:
         self._socket.send(
             msgpack.packb({"command": command, **arguments}, unicode_errors="replace")
         )
-        if not self._socket.poll(round(self._timeout_s * 1000)):
+        if not has_message(self._socket, self._timeout_s):
             self.close()
             raise SocketError(
                 f"the daemon has not answered {command}; its status tells if it obeyed"

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, TypedDict
 
 import zmq
 
-from hsdaemon.client.sockets import QUEUE_LENGTH, subscribe, unpack
+from hsdaemon.client.sockets import QUEUE_LENGTH, has_message, subscribe, unpack
 from hsdaemon.wire import DEFAULT_ADDRESS
 
 
@@ -58,11 +58,17 @@ class Estimate:
     why: str | None
     calibration: Calibration | None
     mood: dict[str, float] | None
+    context: dict[str, Any] | None
+    rules: dict[str, float] | None
+    prior: str | None
+    class_: str | None
+    """The key ``class``, which Python reserves."""
+    classes: dict[str, float] | None
     missed: int
     """How many of this person's estimates were published since the last that you were given."""
 
 
-_KEYS = [key.name for key in fields(Estimate) if key.name != "missed"]
+_KEYS = {key.name: key.name.removesuffix("_") for key in fields(Estimate) if key.name != "missed"}
 
 
 class Subscriber:
@@ -105,7 +111,7 @@ class Subscriber:
 
     def receive(self, timeout_s: float) -> Estimate | None:
         """Give the next estimate, or None if none comes in time."""
-        return next(iter(self)) if self._socket.poll(round(timeout_s * 1000)) else None
+        return next(iter(self)) if has_message(self._socket, timeout_s) else None
 
     def latest(self, person: str | None = None, *, timeout_s: float = 2.0) -> Estimate | None:
         """Give a person's newest estimate, which is the last one again if none has come since.
@@ -145,7 +151,7 @@ class Subscriber:
         return person or self._person or "".join(known)
 
     def _take(self, timeout_s: float) -> bool:
-        if timeout_s < 0 or not self._socket.poll(round(timeout_s * 1000)):
+        if timeout_s < 0 or not has_message(self._socket, timeout_s):
             return False
         message = unpack(self._socket.recv_multipart())
         self._unread[message["person"]] = message
@@ -155,7 +161,7 @@ class Subscriber:
         person = message["person"]
         before = self._given.get(person)
         missed = message["seq"] - before.seq - 1 if before and before.run == message["run"] else 0
-        known: dict[str, Any] = {key: message.get(key) for key in _KEYS}
+        known: dict[str, Any] = {field: message.get(key) for field, key in _KEYS.items()}
         self._given[person] = Estimate(**known, missed=missed)
         self._unread.pop(person, None)
         self._stale.discard(person)

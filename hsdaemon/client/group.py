@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Self
 
-from hsdaemon.client.sockets import subscribe, unpack
+from hsdaemon.client.sockets import has_message, subscribe, unpack
 from hsdaemon.wire import DEFAULT_ADDRESS
 
 
@@ -28,7 +28,7 @@ class GroupSubscriber:
 
     def receive(self, timeout_s: float) -> dict[str, Any] | None:
         """Give the next message, or None if none comes in time."""
-        return next(iter(self)) if self._socket.poll(round(timeout_s * 1000)) else None
+        return next(iter(self)) if has_message(self._socket, timeout_s) else None
 
     def close(self) -> None:
         """Disconnect."""

@@ -40,7 +40,8 @@ class Rooms:
 
     def receive(self, timeout_s: float) -> tuple[str, Estimate] | None:
         """Give the next estimate of any daemon, or None if none comes in time."""
-        ready, _, _ = zmq.select([room.socket for room in self._rooms.values()], [], [], timeout_s)
+        sockets = [room.socket for room in self._rooms.values()]
+        ready, _, _ = zmq.select(sockets, [], [], max(timeout_s, 0))
         for name, room in self._rooms.items():
             if room.socket in ready:
                 self._rooms[name] = self._rooms.pop(name)  # To the back, so that none is starved.

@@ -32,6 +32,11 @@ def subscribe(address: str, *topics: str) -> zmq.Socket[bytes]:
     return socket
 
 
+def has_message(socket: zmq.Socket[bytes], timeout_s: float) -> bool:
+    """Wait for one. ZeroMQ would take a deadline that has just passed as none at all."""
+    return bool(socket.poll(round(max(timeout_s, 0) * 1000)))
+
+
 def unpack(frames: list[bytes]) -> dict[str, Any]:
     """Give a message's map, if it is in the format that this client knows."""
     message: dict[str, Any] = msgpack.unpackb(frames[-1])

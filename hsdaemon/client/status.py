@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from hsdaemon.client.sockets import subscribe, unpack
+from hsdaemon.client.sockets import has_message, subscribe, unpack
 from hsdaemon.errors import SocketError
 from hsdaemon.wire import DEFAULT_ADDRESS, STATUS_TOPIC, split_key
 
@@ -38,7 +38,7 @@ def read_status(address: str = DEFAULT_ADDRESS, *, timeout_s: float = 2.0) -> di
         SocketError: No daemon answers in time.
     """
     with subscribe(address, STATUS_TOPIC) as socket:
-        if not socket.poll(round(timeout_s * 1000)):
+        if not has_message(socket, timeout_s):
             hint = "; start one, or name its file with -c"
             hint = ", or it does not know that key" if split_key(address)[1] else hint
             raise SocketError(f"no daemon answers at {address}{hint}")
