@@ -1,5 +1,6 @@
 """The live view in a terminal. It is an ordinary client of the daemon."""
 
+import math
 import time
 from threading import Event
 
@@ -13,6 +14,7 @@ from hsdaemon.cli.common import status_notes
 from hsdaemon.client import Estimate, StatusFeed, Subscriber
 
 STALE_S = 2.0
+STATUS_STALE_S = 3.0
 HALF_BAR = 9
 CLEAR_TREND = 0.65
 _COLOURS = {"arousal": "dark_orange", "pleasure": "deep_sky_blue1", "stance": "orchid"}
@@ -23,10 +25,10 @@ def show(address: str, stop: Event, title: str) -> None:
     console = Console()
     people: dict[str, tuple[Estimate, float]] = {}
     periods_s: dict[str, float] = {}
-    draw_at = 0.0
+    draw_at, status, status_at = 0.0, None, math.inf
     with (
         Subscriber(address) as subscriber,
-        StatusFeed(address) as status,
+        StatusFeed(address) as statuses,
         Live(console=console, auto_refresh=False) as live,
     ):
         while not stop.is_set():
@@ -41,7 +43,10 @@ def show(address: str, stop: Event, title: str) -> None:
                 (latest, now - heard_at > STALE_S + 2 * min(periods_s[person], 10))
                 for person, (latest, heard_at) in sorted(people.items())
             ]
-            notes = status_notes(status.latest())
+            if (newest := statuses.latest()) is not status:
+                status, status_at = newest, now
+            is_silent = now - status_at > STATUS_STALE_S
+            notes = ["the daemon is silent"] if is_silent else status_notes(status)
             if console.is_terminal:
                 body = _table(rows) if rows else Text(f"Waiting for a daemon at {address}")
                 live.update(Group(Text(title, "bold"), body, *map(Text, notes)), refresh=True)
@@ -54,9 +59,7 @@ def _table(rows: list[tuple[Estimate, bool]]) -> Table:
     table = Table("person", "estimate", "quality, weight", show_lines=True)
     for estimate, is_stale in rows:
         if is_stale:
-            table.add_row(
-                Text(f"{estimate.person}\nstale"), "the daemon has gone quiet", style="dim"
-            )
+            table.add_row(Text(f"{estimate.person}\nstale"), "none comes any more", style="dim")
             continue
         axes = Text("\n").join(_axis(estimate, axis) for axis in AXES)
         if emotion := _emotion(estimate):

@@ -5,14 +5,16 @@ import signal
 import sys
 import time
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
 import pylsl
 import pytest
 
 from tests.support import waves
-from tests.support.daemon import Daemon, hsdaemon, lsl_source, running
+from tests.support.daemon import COMMAND, Daemon, hsdaemon, lsl_source, running
 from tests.support.outlets import outlet, playing
 
 T = waves.clock(60, 250)
@@ -161,3 +163,14 @@ def test_a_second_daemon_and_an_absent_one_get_a_message(tmp_path):
     assert (second.returncode, absent.returncode) == (1, 1)
     assert "in use" in second.stderr
     assert "no daemon answers" in absent.stderr
+
+
+def test_watch_does_not_show_a_dead_daemon_as_recording(tmp_path):
+    with (
+        Daemon(tmp_path, f"{lsl_source('Absent')}[recording]\nautostart = true") as daemon,
+        running([*COMMAND, "watch", "-c", daemon.config], stdout=PIPE, text=True) as watch,
+    ):
+        next(line for line in watch.stdout if line.startswith("recording"))
+        daemon.process.kill()
+        next(line for line in watch.stdout if line == "the daemon is silent\n")
+        assert list(islice(watch.stdout, 2)) == ["p1 stale\n", "the daemon is silent\n"]
