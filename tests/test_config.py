@@ -76,3 +76,13 @@ def test_a_mistake_on_the_command_line_gives_one_line(arguments, tmp_path):
     done = hsdaemon(*arguments, cwd=tmp_path)
     assert done.returncode == (78 if "absent.toml" in arguments else 1)
     assert done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    "key",
+    ['fusion.method = "fuzzy"\nfusion.rules', "models.file", "trend.model", "trend.lexicon"],
+)
+def test_a_home_folder_without_its_slash_is_a_file_that_is_missing(tmp_path, key):
+    (tmp_path / "lab.toml").write_text(f'{key} = "~studies/own"')
+    with pytest.raises(ConfigError, match="~studies/own"):
+        load_config(tmp_path / "lab.toml")

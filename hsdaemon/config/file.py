@@ -4,11 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import (
-    Field,
-    ValidationInfo,
-    field_validator,
-)
+from pydantic import Field, ValidationInfo, field_validator
 
 from hsdaemon.config.media import Speech, Video
 from hsdaemon.config.outputs import Outputs

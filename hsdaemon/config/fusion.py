@@ -1,11 +1,11 @@
 """``[fusion]``."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from hsdaemon.affect import AXES
+from hsdaemon.config.paths import anchored
 from hsdaemon.config.reading import load_toml
 from hsdaemon.config.rule_base import SHIPPED_RULES, Level, RuleBase, Spread
 from hsdaemon.config.section import Section
@@ -54,7 +54,7 @@ class Fusion(Section):
                 raise ValueError('rules are used only with method = "fuzzy"')
             return None
         if isinstance(rules, str):
-            return load_toml(Path(info.context or "", Path(rules).expanduser()), RuleBase)
+            return load_toml(anchored(rules, info), RuleBase)
         return load_toml(SHIPPED_RULES, RuleBase) if rules is None else rules
 
     @field_validator("prior")

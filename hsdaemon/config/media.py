@@ -1,8 +1,6 @@
 """``[speech]`` and ``[video]``."""
 
-from pydantic import (
-    Field,
-)
+from pydantic import Field
 
 from hsdaemon.config.section import Section
 

@@ -4,9 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import (
-    ValidationError,
-)
+from pydantic import ValidationError
 
 from hsdaemon.config.section import Section, explain
 from hsdaemon.errors import ConfigError

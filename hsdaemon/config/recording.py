@@ -4,10 +4,7 @@ import os
 from ipaddress import IPv4Network
 from pathlib import Path
 
-from pydantic import (
-    Field,
-    field_validator,
-)
+from pydantic import Field, field_validator
 
 from hsdaemon.config.paths import AnchoredPath
 from hsdaemon.config.section import Section

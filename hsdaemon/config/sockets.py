@@ -2,10 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import (
-    ValidationInfo,
-    field_validator,
-)
+from pydantic import ValidationInfo, field_validator
 
 from hsdaemon.config.paths import AnchoredPath
 from hsdaemon.config.section import Section

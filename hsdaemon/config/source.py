@@ -2,13 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    Field,
-    TypeAdapter,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_validator
 
 from hsdaemon.config.section import Name, Section
 from hsdaemon.errors import SignalError

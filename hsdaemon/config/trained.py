@@ -1,10 +1,10 @@
 """``[models]``."""
 
-from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationInfo, field_validator
 
+from hsdaemon.config.paths import anchored
 from hsdaemon.config.section import Section
 from hsdaemon.errors import ConfigError
 from hsdaemon.models.lab import LabModel, read_lab_model
@@ -27,6 +27,6 @@ class Trained(Section):
         if not isinstance(given, str):
             return given
         try:
-            return read_lab_model(Path(info.context or "", Path(given).expanduser()))
+            return read_lab_model(anchored(given, info))
         except ConfigError as error:
             raise ValueError(str(error)) from None

@@ -1,11 +1,11 @@
 """``[trend]``."""
 
-from pathlib import Path
 from typing import Any
 
 from pydantic import Field, ValidationInfo, model_validator
 
 from hsdaemon.config.lexicon import Lexicon, read_overrides
+from hsdaemon.config.paths import anchored
 from hsdaemon.config.section import Section
 from hsdaemon.config.trend_model import Method, TrendModel, WindowLength, read_model, uses_words
 
@@ -32,14 +32,13 @@ class Trend(Section):
     def _read_files(cls, table: Any, info: ValidationInfo) -> Any:
         if not isinstance(table, dict):
             return table
-        folder = Path(info.context or "")
         for key in ("lexicon", "model") if info.context else ():  # A saved recipe has no context.
             if not isinstance(table.get(key, ""), str):
                 raise ValueError(f"{key} should name a file, in quotes")
         if isinstance(name := table.get("lexicon"), str):
-            table = table | {"lexicon": read_overrides(folder / Path(name).expanduser())}
+            table = table | {"lexicon": read_overrides(anchored(name, info))}
         if isinstance(name := table.get("model"), str):
-            model = read_model(folder / Path(name).expanduser())
+            model = read_model(anchored(name, info))
             trained = {"method": model.method, "window_s": model.window_s}
             for key, value in trained.items():
                 if table.get(key, value) != value:
