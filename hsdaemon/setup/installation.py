@@ -37,7 +37,7 @@ class Installation:
         self.notes: list[str] = []
         if with_web and places.is_user:
             raise ConfigError("on a desktop, run `hsdaemon web` yourself and leave out --web")
-        source = source or self._at(places.config)
+        source = source.parent.resolve() / source.name if source else self._at(places.config)
         if not os.path.lexists(source):
             raise ConfigError(f"there is no {source}; give -c FILE, which `hsdaemon init` writes")
         config = load_runnable(source)
@@ -92,7 +92,7 @@ class Installation:
 
     def _settings(self, source: Path, config: Config, table: dict[str, object]) -> Iterator[Step]:
         """Copy the configuration and what it names beside it. It may hold a camera's password."""
-        folder, origin = self._at(self._places.settings), source.absolute().parent
+        folder, origin = self._at(self._places.settings), source.parent
         yield Folder(folder if self._places.is_user else self._at(SETTINGS), 0o2750)
         yield Write(folder / CONFIG_NAME, source.read_bytes(), 0o640, is_precious=True)
         named = [Path(os.path.normpath(origin / text)) for text in _texts(table) if text[:1] != "/"]
@@ -106,7 +106,7 @@ class Installation:
             yield Write(folder / path.relative_to(origin), path.read_bytes(), 0o640, True)
         tokens = {s.token_file for s in (config.outputs.websocket, config.outputs.metrics) if s}
         for token in filter(tokens.__contains__, dict.fromkeys(named)):
-            if not (token.exists() or (target := folder / token.relative_to(origin)).exists()):
+            if not any(map(os.path.lexists, [token, target := folder / token.relative_to(origin)])):
                 yield Write(target, f"{load_token(None)}\n".encode(), 0o640)  # The service cannot.
         if not self._places.is_user:
             yield Run(["chgrp", "-hR", ACCOUNT, str(SETTINGS)])
@@ -119,7 +119,9 @@ class Installation:
             written = given.get(key, kind) if isinstance(given, dict) else kind
             if written.startswith("~") and not places.is_user:
                 raise ConfigError(f"the service has another home; write {written!r} in full")
-            folder = Path(os.path.normpath(places.settings / Path(written).expanduser()))
+            if Path(os.path.normpath(written)).parts[:1] == ("..",):
+                raise ConfigError(f"the configuration will be moved; write {written!r} in full")
+            folder = Path(os.path.normpath(places.settings / os.path.expanduser(written)))  # noqa: PTH111
             if folder in (places.settings, *places.settings.parents):
                 raise ConfigError(f"give the {kind} a folder of their own, not {written!r}")
             if places.is_user:

@@ -27,7 +27,8 @@ def install(tmp_path, root):
     def install(settings=SOURCE, room=None):
         (tmp_path / "lab.toml").write_text(settings)
         places = Places.of(room=room, is_user=False)
-        plan = Installation(places, tmp_path / "lab.toml", root=root, with_web=False)
+        roundabout = tmp_path / ".." / tmp_path.name / "lab.toml"  # As from a folder beside it.
+        plan = Installation(places, roundabout, root=root, with_web=False)
         take_steps(plan.steps)
         return plan
 
@@ -77,6 +78,7 @@ def test_what_the_configuration_names_goes_with_it_and_stays_private(install, tm
         ("rate_hz = 5", None, r"no \[\[source\]\]"),
         (f'{SOURCE}[recording]\ndirectory = "~/data"', None, "another home"),
         (f'{SOURCE}[recording]\ndirectory = "."', None, "a folder of their own"),
+        (f'{SOURCE}[recording]\ndirectory = "../data"', None, "will be moved"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_is_changed(install, root, settings, room, words):
