@@ -1,7 +1,6 @@
 """The sentence encoder on a thread of its own, so that no tick waits for it."""
 
 import logging
-import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -9,9 +8,9 @@ from typing import NamedTuple
 
 from hsdaemon.config.trend import Trend
 from hsdaemon.engine.person import Person
-from hsdaemon.models.store import fetch
 from hsdaemon.perceivers.catalogue import WORDS
 from hsdaemon.perceivers.meaning import Interpreter
+from hsdaemon.service.perceiving import provide
 
 log = logging.getLogger(__name__)
 
@@ -66,8 +65,7 @@ def serve_encoder(settings: Trend) -> Iterator[Interpreting | None]:
     if not settings.needs_encoder:
         yield None
         return
-    if sys.stderr.isatty():  # A service downloads nothing unasked.
-        fetch([WORDS], log.info)
+    provide([WORDS])
     with ThreadPoolExecutor(1, "encoder") as worker:
         interpreting = Interpreting(Interpreter(settings), worker)
         yield interpreting

@@ -38,10 +38,18 @@ def perceiving(source: Source, config: Config) -> Driver:
     return source.device
 
 
+def provide(models: list[Model]) -> None:
+    """See that models are there. A service downloads nothing unasked; a terminal may."""
+    if sys.stderr.isatty():
+        fetch(models, log.info)
+    for model in models:
+        model.paths()
+
+
 def _watching(source: Source, config: Config) -> Driver:
     if any(signal.kind != Kind.VIDEO for signal in source.signals or ()):
         raise ConfigError(f"source {source.device.title!r}: its only signal is video")
-    _provide(picture_models(config))
+    provide(picture_models(config))
     from hsdaemon.perceivers.video.watcher import Watcher
 
     watcher = Watcher(source.device.title, config, source, _FLOOR.note)
@@ -53,13 +61,6 @@ def _watching(source: Source, config: Config) -> Driver:
     return Perceiving(source.device, hire)
 
 
-def _provide(models: list[Model]) -> None:
-    if sys.stderr.isatty():  # A service downloads nothing unasked.
-        fetch(models, log.info)
-    for model in models:
-        model.paths()
-
-
 def _hearing(source: Source, config: Config) -> Driver:
     signals = sound_signals(source)
     if len(source.signals or signals) > 1:
@@ -67,7 +68,7 @@ def _hearing(source: Source, config: Config) -> Driver:
             f"source {source.device.title!r}: audio must be a source's only signal; "
             "give each further one a [[source]] of its own"
         )
-    _provide(sound_models(config))
+    provide(sound_models(config))
     types = listener_types(config)
     for make in types:
         make(Wiring("", source.person, (0,), 16_000))
