@@ -21,7 +21,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from hsdaemon.config.file import load_config
-from hsdaemon.errors import ConfigError
+from hsdaemon.errors import CommandError, ConfigError
 from hsdrivers.lsl import Lsl
 from hsdrivers.lsl_inlet import describe
 from tests.support import waves
@@ -249,6 +249,21 @@ def test_health_follows_the_daemon_and_the_outputs_live_and_die_with_it(tmp_path
         (second,) = psutil.Process(daemon.process.pid).children()
         daemon.process.kill()
         eventually(lambda: not second.is_running() or second.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_an_alarm_fails_the_health_check_until_it_clears_and_names_nobody(tmp_path):
+    address = f"http://127.0.0.1:{(port := free_port())}"
+    settings = f"{lsl_source('Absent')}[outputs.metrics]\nport = {port}"
+    with Daemon(tmp_path, settings) as daemon, daemon.control() as control:
+        Path(control.start_recording(participant="Ada", force=True).path).unlink()
+        eventually(lambda: health(address) == (503, "alarm"))
+        assert "Ada" in daemon.status()["alarms"][0]
+        assert "Ada" not in fetch(address, "/health").text
+        assert "hsdaemon_alarms 1" in fetch(address, "/metrics").text
+        with pytest.raises(CommandError, match="moved or deleted"):
+            control.stop_recording()
+        control.start_recording(force=True)
+        eventually(lambda: health(address) == (200, "degraded"))
 
 
 def test_a_port_in_use_stops_the_start_with_one_line(tmp_path):

@@ -26,7 +26,7 @@ MEANINGS = {
     "up": "1 while the engine's thread publishes its status.",
     "build_info": "The version, as a label.",
     "uptime_seconds": "Since the daemon started.",
-    "alarms": "How many things are wrong with recording.",
+    "alarms": "How many things are wrong with recording, profiles or a reload.",
     "skipped_ticks_total": "Ticks left out because the machine was busy.",
     "recording": "1 while a file is being written.",
     "recording_bytes": "The size of that file.",
