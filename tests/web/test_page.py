@@ -117,6 +117,13 @@ def test_stale_data_looks_stale_until_the_daemon_is_back(page, room):
     page.shows(".value", "+0.60")
 
 
+def test_a_seat_that_a_reload_has_removed_leaves_the_page(page, room):
+    room.people = 2
+    page.until(lambda: page.texts(".person h2") == ["p1", "p2"])
+    room.people = 1
+    page.until(lambda: page.texts(".person h2") == ["p1"])
+
+
 def test_the_page_outlasts_its_server_and_says_when_the_token_has_changed(browser, room, daemon):
     with open_dashboard(Server(), daemon) as address:
         page = Page(browser, address, room)

@@ -4,6 +4,7 @@ import { PersonState, keepMoment } from "./person-state.js";
 import { clock } from "./clock.js";
 
 const STATUS_STALE_S = 3;
+const GONE_AFTER_S = 5;
 const NOBODY = ["room", "group"];
 const MOMENTS = ["marker", "label", "change", "calibration"];
 
@@ -20,7 +21,7 @@ export class RoomState {
     const kind = message.topic.split("/")[0];
     if (kind === "past") return this.#recall(message.messages);
     if (message.run !== this.#run) this.#begin(message.run);
-    if (kind === "status") [this.status, this.#statusAt] = [message, at];
+    if (kind === "status") this.#hear(message, at);
     else if (kind === "group") [this.group, this.#groupAt] = [message, at];
     else if (kind === "emotion") this.#person(message.person).estimate(message, at);
     else if (kind === "trace") this.people.get(message.person)?.trace(message);
@@ -49,6 +50,14 @@ export class RoomState {
 
   get isGroupStale() {
     return clock() - this.#groupAt > this.freshS;
+  }
+
+  /** A seat that is silent while the daemon is not has been removed by a reload. */
+  #hear(status, at) {
+    for (const [name, person] of this.isLive ? this.people : []) {
+      if (person.latest && person.ageS > this.freshS + GONE_AFTER_S) this.people.delete(name);
+    }
+    [this.status, this.#statusAt] = [status, at];
   }
 
   /** The past goes on timelines. It is never shown as the present. */
