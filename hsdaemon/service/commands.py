@@ -117,12 +117,15 @@ class Commands:
 
     def _seat(self, request: Participant) -> Reply:
         sleep(IN_FLIGHT_S)
-        warnings = self._fetch_profile(request.participant) if request.participant else []
-        person, closed = self._call(lambda: self._session.seat(request.person, request.participant))
+        session, name = self._session, request.participant
+        warnings = self._fetch_profile(name) if name else []
+        person, closed = self._call(lambda: session.seat(request.person, name))
+        if name and len(seats := self._call(lambda: session.seats_of(name))) > 1:
+            warnings.append(f"{name} is now in {' and '.join(seats)}; name or clear the other")
         reply: Reply = {"person": person, "closed": None, "path": None}
         try:
             reply["closed"] = closed and _await_end(closed)
-            reply["path"] = (take := self._session.recorder.take) and _await_opening(take)
+            reply["path"] = (take := session.recorder.take) and _await_opening(take)
         except HsdaemonError as error:  # The seat has changed all the same.
             warnings.append(str(error))
         return reply | {"warnings": list(dict.fromkeys(warnings + self._alarms()))}

@@ -80,6 +80,14 @@ def test_a_name_that_seats_nobody_is_warned_of(tmp_path):
     assert any("08 only names the file" in warning for warning in reply["warnings"])
 
 
+def test_one_name_in_two_seats_is_warned_of(tmp_path):
+    with scripted(tmp_path, ECG, source={"people": ["p1", "p2"]}) as script:
+        script.session.seat("p1", "sub-07")
+        request = {"command": "participant", "participant": "07", "person": "p2"}
+        reply = commands_of(script).obey(request, script.now)
+    assert "07 is now in p1 and p2" in reply["warnings"][0]
+
+
 def test_words_that_are_scored_late_stay_out_of_the_next_participants_file(tmp_path):
     words = Words.stream("words", "Mic words", "p1")
     with scripted(tmp_path, words) as script:
