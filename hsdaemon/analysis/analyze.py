@@ -1,31 +1,24 @@
-"""Running the engine over one file."""
+"""One file's folder of results."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hsdaemon.analysis.conditions import find_spans
-from hsdaemon.analysis.digest import Digest
 from hsdaemon.analysis.epochs import Epochs, Row
-from hsdaemon.analysis.meeting import Meeting
 from hsdaemon.analysis.report.courses import Courses
 from hsdaemon.analysis.report.writing import write_report
-from hsdaemon.analysis.tables import Tables
-from hsdaemon.channels.base import Features
+from hsdaemon.analysis.tabulating import tabulate
 from hsdaemon.config.file import Config
-from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import ROOM
 from hsdaemon.errors import HsdaemonError
 from hsdaemon.perceivers.catalogue import VIDEO_SUFFIXES
-from hsdaemon.perceivers.meaning import interpreted
 from hsdaemon.recording.formats import name_parts
 from hsdaemon.recording.playback import Playback
 
-BLOCK_S = 10.0
 OVERLAY = "overlay.mp4"
 
 
@@ -58,11 +51,11 @@ def analyze(
                 scratch = Path(name)
                 epochs = _plan_epochs(playback)
                 courses = Courses() if with_report else None
-                people, meeting = _run(playback, config, scratch, epochs, courses, on_progress)
+                figures = tabulate(playback, config.recipe, scratch, epochs, courses, on_progress)
                 if config.video.overlay and path.suffix.lower() in VIDEO_SUFFIXES:
                     playback.notes += _draw_overlay(path, scratch)
                 playback.notes[:] = dict.fromkeys(playback.notes)
-                _write_summary(scratch / "summary.json", path, people, meeting, playback.notes)
+                _write_summary(scratch / "summary.json", path, figures, playback.notes)
                 rows = _epoch_rows(path, folder, epochs)
                 if courses:
                     write_report(scratch, courses, rows)
@@ -101,53 +94,6 @@ def _epoch_rows(path: Path, folder: Path, epochs: dict[str, Epochs]) -> list[Row
     ]
 
 
-def _run(
-    playback: Playback,
-    config: Config,
-    folder: Path,
-    epochs: dict[str, Epochs],
-    courses: Courses | None,
-    on_progress: Callable[[float], None],
-) -> tuple[dict[str, Digest], Meeting]:
-    engine = Engine(config.recipe)
-    for route in playback.routes:
-        engine.feed(route)
-    names: dict[str, Features] = {}
-    for person in engine.people.values():
-        for channel, features in person.features(0.0).items():
-            names[channel] = names.get(channel, {}) | features
-    digests = {person: Digest() for person in engine.people if person != ROOM}
-    problems: dict[str, None] = {}
-    with ExitStack() as files:
-        tables = Tables(folder, files, names, classes=config.models.classes)
-        meeting = Meeting(folder, files, tables, engine)
-        for number, item in enumerate(interpreted(engine, playback.play(BLOCK_S))):
-            if result := engine.feed(item):
-                estimate, events, failures, _ = result
-                meeting.add(result)
-                for channel, error in failures:
-                    problems[
-                        f"{estimate.person}'s {channel} failed and began afresh: {error!r}"
-                    ] = None
-                if digest := digests.get(estimate.person):
-                    seat = engine.people[estimate.person]
-                    by_channel = seat.features(estimate.t)
-                    tables.add_tick(estimate, by_channel)
-                    digest.add(estimate)
-                    if courses:
-                        courses.add(estimate, by_channel)
-                    epochs[estimate.person].add(estimate, seat.channels, events)
-            if number % 5000 == 4999:
-                on_progress(playback.progress())
-        meeting.finish()
-    playback.notes += [
-        *problems,
-        *meeting.notes(),
-        *(problem for p in engine.people.values() for problem in p.problems()),
-    ]
-    return digests, meeting
-
-
 def _draw_overlay(path: Path, folder: Path) -> list[str]:
     """Give a note if it cannot be done, as that is no reason to lose the tables."""
     from hsdaemon.analysis.overlay import write_overlay  # It needs the video extra.
@@ -160,18 +106,6 @@ def _draw_overlay(path: Path, folder: Path) -> list[str]:
     return []
 
 
-def _write_summary(
-    path: Path, source: Path, people: dict[str, Digest], meeting: Meeting, notes: list[str]
-) -> None:
-    summary = {
-        "file": source.name,
-        "version": version("hsdaemon"),
-        **meeting.span(),
-        "people": {
-            person: digest.summary() | meeting.of_person(person)
-            for person, digest in people.items()
-        },
-        "group": meeting.of_group(),
-        "notes": notes,
-    }
+def _write_summary(path: Path, source: Path, figures: dict[str, Any], notes: list[str]) -> None:
+    summary = {"file": source.name, "version": version("hsdaemon"), **figures, "notes": notes}
     path.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")

@@ -5,6 +5,7 @@ from collections import deque
 from typing import Any
 
 from hsdaemon.affect import AXES, EMOTIONS, Axes, Estimate, Vote, likeliest
+from hsdaemon.config.recipe import Recipe
 from hsdaemon.fusion.weighted import mix
 
 HINDSIGHT_S = 20.0
@@ -18,7 +19,8 @@ class Digest:
     with the last decision that covered it, and not with the first guess that was published.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, recipe: Recipe) -> None:
+        self.is_weighted, self.is_learning = recipe.fusion.method == "weighted", recipe.person.learn
         self.ticks = self.answered = 0
         self.sums = dict.fromkeys(AXES, 0.0)
         self.counts = dict.fromkeys(AXES, 0)
@@ -29,9 +31,9 @@ class Digest:
         """Take one tick."""
         self.ticks += 1
         self.answered += bool(estimate.axes)
-        if estimate.emotions and not (estimate.extras.get("rules") or "prior" in estimate.extras):
+        if estimate.emotions and self._follows_from_votes(estimate):
             self._revise(estimate)
-        else:  # Votes alone do not tell what rules or a prior made of them.
+        else:
             self._count(estimate.axes)
             for name, probability in (estimate.emotions or {}).items():
                 self.emotions[name] += probability
@@ -51,6 +53,13 @@ class Digest:
             "emotions": emotions,
             "answered_share": share,
         }
+
+    def _follows_from_votes(self, estimate: Estimate) -> bool:
+        """Votes do not tell what rules, a prior, self-reports or a joined model made of them."""
+        if self.is_learning or estimate.extras.get("rules") or "prior" in estimate.extras:
+            return False
+        decisions = (vote.decision for vote in estimate.votes)
+        return self.is_weighted or all(own.emotions for own in decisions if own.axes)
 
     def _count(self, axes: Axes) -> None:
         for axis, (mean, _) in axes.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hsdaemon.affect import Event
-from hsdaemon.analysis.tables import Tables
+from hsdaemon.analysis.tables import Tables, begin_table
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import ROOM
 from hsdaemon.engine.person import Result
@@ -19,14 +19,11 @@ class Meeting:
     """Writes ``group.csv`` and ``changes.csv`` while ``files`` is open, and sums them up."""
 
     def __init__(self, folder: Path, files: ExitStack, tables: Tables, engine: Engine) -> None:
-        def begin(name: str, *columns: str) -> Any:
-            file = files.enter_context((folder / name).open("w", encoding="utf-8", newline=""))
-            (writer := csv.writer(file, lineterminator="\n")).writerow(columns)
-            return writer
-
         self._tables, self._engine = tables, engine
-        self._tones = begin("group.csv", *KEYS)
-        self._changes = begin("changes.csv", "t", "person", "emotion", "strength")
+        tones = begin_table(files, folder / "group.csv", *KEYS)
+        changes = begin_table(files, folder / "changes.csv", "t", "person", "emotion", "strength")
+        self._tones = csv.writer(tones, lineterminator="\n")
+        self._changes = csv.writer(changes, lineterminator="\n")
         self._start, self._end = math.inf, -math.inf
         self._final: Tone = dict.fromkeys(KEYS)
         self._speaking_s: dict[str, float] = {}

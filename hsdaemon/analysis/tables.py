@@ -17,6 +17,7 @@ ESTIMATE_COLUMNS = (
     *("t", "person", "state", *AXES, *(f"{axis}_sd" for axis in AXES)),
     *("emotion", "arousal_rise", "pleasure_rise", "why", "rules", "prior"),
 )
+EVENT_COLUMNS = ("t", "person", "channel", "kind", "value")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?([eE][+-]?\d+)?")
 
@@ -32,19 +33,13 @@ class Tables:
         classes: Sequence[str] = (),
     ) -> None:
         """Take everyone's features by channel, and a lab's own classes."""
-
-        def begin(name: str, *columns: str) -> TextIO:
-            file = files.enter_context((folder / name).open("w", encoding="utf-8", newline=""))
-            file.write(",".join(columns) + "\n")
-            return file
-
         self.names = {channel: list(features) for channel, features in names.items() if features}
         columns = [f"{channel}.{name}" for channel, names in self.names.items() for name in names]
         self.classes = classes
         own = ["class", *(_quoted(f"class.{name}_p") for name in classes)] if classes else []
-        self.estimates = begin("estimates.csv", *ESTIMATE_COLUMNS, *own)
-        self.features = begin("features.csv", "t", "person", *columns)
-        events = begin("events.csv", "t", "person", "channel", "kind", "value")
+        self.estimates = begin_table(files, folder / "estimates.csv", *ESTIMATE_COLUMNS, *own)
+        self.features = begin_table(files, folder / "features.csv", "t", "person", *columns)
+        events = begin_table(files, folder / "events.csv", *EVENT_COLUMNS)
         self.events = csv.writer(events, lineterminator="\n", quoting=csv.QUOTE_MINIMAL)
         # Most ticks bring no new measurement, so the text of the last one is kept.
         self.rows: dict[str, tuple[Mapping[str, Features], str]] = {}
@@ -91,6 +86,13 @@ class Tables:
                 kept = self.cells[person, channel] = values, _cells(values or {}, names)
             row += kept[1]
         return row + "\n"
+
+
+def begin_table(files: ExitStack, path: Path, *columns: str) -> TextIO:
+    """Open a table for as long as ``files`` is open, and write its heading."""
+    file = files.enter_context(path.open("w", encoding="utf-8", newline=""))
+    file.write(",".join(columns) + "\n")
+    return file
 
 
 def as_text(text: str) -> str:

@@ -3,6 +3,7 @@ import pytest
 
 from hsdaemon.affect import likeliest
 from hsdaemon.analysis.digest import Digest
+from hsdaemon.config.recipe import Recipe
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import Seat, Tick
 from hsdaemon.engine.router import Router
@@ -39,7 +40,7 @@ def test_a_restored_engine_goes_on_alike():
 
 def test_the_summary_counts_the_last_word_on_an_utterance():
     guesses = [*row(1, TYPICAL["sadness"], 1), Tick(1.3, "p1"), Tick(1.6, "p1")]
-    digest = Digest()
+    digest = Digest(Recipe())
     for estimate in drive([ROUTE, *guesses, *row(2, TYPICAL["anger"], 2)]).estimates:
         digest.add(estimate)
     assert digest.summary()["emotion"] == "anger"
