@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hsdaemon.affect import Decision, Event
-from hsdaemon.channels.base import NOTHING, STEP_HZ, Features, Measurement
+from hsdaemon.channels.base import NOTHING, STALE_S, STEP_HZ, Features, Measurement
 from hsdaemon.channels.baseline import Baseline
 from hsdaemon.channels.rules import by_rule
 from hsdaemon.channels.sampled import SampledChannel
@@ -67,6 +67,11 @@ class Eeg(SampledChannel):
         self.pairs = _find_pairs(signal.labels)
         self.usual_activation = Baseline(first_s=30, fall_s=1800, rise_s=1800)
         self.usual_asymmetry = Baseline(first_s=30, fall_s=1800, rise_s=1800)
+
+    def restart(self, gap_s: float) -> None:
+        """Let no power outlast a long gap."""
+        if gap_s > STALE_S:
+            self.clean_steps[:] = 0
 
     def extract(self, cells: Floats, events: list[Event]) -> None:
         """Take out drift and hum."""

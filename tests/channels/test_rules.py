@@ -96,6 +96,13 @@ def test_beta_gaining_on_alpha_reads_as_arousal():
     assert abs(arousal[55]) < 0.15 < 0.4 < arousal[-1]
 
 
+def test_no_eeg_power_outlasts_a_long_gap():
+    t = waves.clock(20, 256)
+    values = np.concatenate((waves.eeg(t, 40), waves.eeg(t, 10)))
+    run = run_engine(track("eeg", np.concatenate((t, t + 50)), values, 256))
+    assert np.nanmax(run.feature("eeg.alpha_uv2")[run.t > 50]) < 2 * 10**2 / 2
+
+
 def test_blinks_are_left_out_of_the_bands():
     def blinking(t):
         return waves.eeg(t) + waves.bumps(t, np.arange(5, 90, 6), [(0, 0.08, 400)])
