@@ -101,6 +101,11 @@ class Channel(Stateful, ABC):
         self.decision = self.classify(self.features) if quality >= LEAST_QUALITY else UNKNOWN
 
 
+def next_step(t: float) -> float:
+    """Give the first time after ``t`` on the grid of ``STEP_HZ``."""
+    return (math.floor(t * STEP_HZ) + 1) / STEP_HZ
+
+
 def statistic_names(series: str, unit: str) -> tuple[str, str, str]:
     """Name the mean, the standard deviation and the slope that ``describe`` gives."""
     return f"{series}_mean_{unit}", f"{series}_sd_{unit}", f"{series}_slope_{unit}_per_s"

@@ -15,7 +15,6 @@ Section = tuple[float, float, float, float, float]
 """b0, b1, b2, a1, a2."""
 
 MAINS_HZ = (50, 60)
-DIFFERENCE: list[Section] = [(1.0, -1.0, 0.0, 0.0, 0.0)]
 
 
 def lowpass(corner_hz: float, rate_hz: float, order: int = 2) -> list[Section]:

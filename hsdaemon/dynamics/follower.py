@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hsdaemon.affect import Fused, Vote
-from hsdaemon.channels.base import STEP_HZ, Channel
+from hsdaemon.channels.base import STEP_HZ, Channel, next_step
 from hsdaemon.channels.rises import Rises
 from hsdaemon.config.lexicon import with_overrides
 from hsdaemon.config.trend import Trend
@@ -77,9 +77,11 @@ class Follower(Stateful):
         return Comparison(changes, cues)
 
     def _step(self, t: float, fused: Fused, votes: Sequence[Vote]) -> None:
-        windows, due_at = self.windows, (math.floor(t * STEP_HZ) + 1) / STEP_HZ
+        windows, due_at = self.windows, next_step(t)
         steps = round(min(due_at - self.due_at, 1000) * STEP_HZ)
         self.compared_at, self.due_at = t, due_at
+        if self.settings.model:  # It learned from these, and not from what `[models]` puts there.
+            votes = [own.channel.vote(t) for own in windows.watched]
         context = fused.extras.get("context")
         windows.advance(steps, votes, context.get("discounts", {}) if context else {})
         self.trend = self.preference.rises(windows.changes) or None

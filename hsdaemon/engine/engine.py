@@ -80,10 +80,14 @@ class Engine:
             if event.kind == "marker":
                 for hearer in self.people.values() if tick.person == ROOM else [person]:
                     hearer.fusion.hear(event)
+            elif event.kind == "afresh":
+                self.gathering.forget(tick.person)
         if tick.person == ROOM:
-            self.gathering.overhear(result.estimate, person.channels)
+            if result.failures:  # Those channels have been replaced.
+                self._show_room()
+            self.gathering.overhear(result.estimate, person.heeded)
             return result
-        tone = self.gathering.add(result.estimate, person.channels, result.events)
+        tone = self.gathering.add(result.estimate, person.heeded, result.events)
         return result._replace(group=tone) if tone else result
 
     def _append(self, chunk: Chunk) -> None:

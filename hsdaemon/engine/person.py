@@ -16,7 +16,7 @@ from hsdaemon.engine.inputs import ROOM, Seat
 from hsdaemon.fusion.fuser import Fuser
 from hsdaemon.fusion.personal.memory import Memory, Preferences
 from hsdaemon.fusion.personal.tuning import Tuning
-from hsdaemon.group.gathering import Tone
+from hsdaemon.group.tone import Tone
 from hsdaemon.models.linear import Models
 from hsdaemon.signals import Signal
 
@@ -39,6 +39,7 @@ class Person:
     """Everything that is known about whoever sits in one seat.
 
     Attributes:
+        heeded: The channels that the participant's preferences do not leave out.
         awaited: The remembered baselines of channels that have not opened yet.
         present_at: When a channel last decided anything.
     """
@@ -47,6 +48,7 @@ class Person:
         self.name, self.participant = seat.person, seat.participant
         self.models, self.recipe = models, recipe
         self.channels: dict[str, Channel] = {}
+        self.heeded: dict[str, Channel] = {}
         self.room: Mapping[str, Channel] = {}
         self.awaited: dict[str, Any] = {}
         self.newest = self.present_at = -math.inf
@@ -66,7 +68,7 @@ class Person:
     def enter(self, room: Mapping[str, Channel]) -> None:
         """Take note of the room's channels, whenever they change."""
         self.room = room
-        self.fusion.meet(self._heeded(), room)
+        self.fusion.meet(self.heeded, room)
 
     def prefer(self, preferences: Preferences) -> None:
         """Follow other preferences from now on."""
@@ -83,9 +85,12 @@ class Person:
             self._advance(moment, events, failures)
             self.calibration.act(moment, events)
         heeded = votes = self.tuning.before_fusion(self._advance(t, events, failures))
-        if ignored := self.tuning.preferences.ignore:  # They are still reported.
+        if ignored := self.tuning.preferences.ignore:
             heeded = [vote for vote in votes if vote.channel not in ignored]
         fused = self.tuning.after_fusion(t, heeded, self.fusion.fuse(t, heeded))
+        if ignored:  # They are still reported, beside the others as a lab's model revised them.
+            revised = {vote.channel: vote for vote in heeded}
+            votes = [revised.get(vote.channel, vote) for vote in votes]
         axes, weights, emotions, extras = fused
         if self.calibration.state:
             extras = {**extras, "calibration": self.calibration.report(t)}
@@ -194,13 +199,8 @@ class Person:
             events.append(Event(t, "seat", "afresh", t - self.present_at))
             self._begin(Memory())
 
-    def _heeded(self) -> Mapping[str, Channel]:
-        if ignored := self.tuning.preferences.ignore:
-            return {name: own for name, own in self.channels.items() if name not in ignored}
-        return self.channels
-
     def _why_not(self, t: float) -> State:
-        is_warming = any(c.decides and c.is_warming(t) for c in self._heeded().values())
+        is_warming = any(c.decides and c.is_warming(t) for c in self.heeded.values())
         return State.WARMING if is_warming else State.NO_SIGNAL
 
     def _introduce(self) -> None:
@@ -208,13 +208,15 @@ class Person:
             self.channels.values(), key=lambda c: (_ORDER.index(c.signal.kind), c.signal.name)
         )
         self.channels = {channel.signal.name: channel for channel in ordered}
+        ignored = self.tuning.preferences.ignore
+        self.heeded = {name: own for name, own in self.channels.items() if name not in ignored}
         for channel in ordered:
             channel.meet(self.channels)
         self.cross = CrossSignal(self.channels)
         self.calibration.meet(self.channels)
         self.tuning.meet(self.channels)
-        self.fusion.meet(self._heeded(), self.room)
-        self.follower.meet(self._heeded())
+        self.fusion.meet(self.heeded, self.room)
+        self.follower.meet(self.heeded)
 
 
 def _has_decided(vote: Vote) -> bool:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hsdaemon.channels.base import STALE_S, STEP_HZ, Channel, Features
+from hsdaemon.channels.base import STALE_S, STEP_HZ, Channel, Features, next_step
 from hsdaemon.config.readings import CONTEXT, READINGS
 from hsdaemon.dsp.state import Stateful
 from hsdaemon.dsp.statistics import ramp
@@ -71,11 +71,12 @@ class Context(Stateful):
         discounts: By channel, the share of its weight and of its means that is left.
     """
 
-    unsaved = ("gauges", "confounds", "is_discounting")
+    unsaved = ("gauges", "hearts", "confounds", "is_discounting")
 
     def __init__(self, *, is_discounting: bool) -> None:
         self.is_discounting = is_discounting
         self.gauges: list[tuple[Channel, Mapping[str, str]]] = []
+        self.hearts: list[Channel] = []
         self.confounds: list[tuple[Confound, list[tuple[str, float]]]] = []
         self.read_at = self.due_at = -math.inf
         self.activity = self.exertion = self.warmth = self.talk = 0.0
@@ -90,6 +91,7 @@ class Context(Stateful):
             for channel in group.values()
             if channel.model_name in table
         ]
+        self.hearts = [channel for channel in channels.values() if channel.organ == "heart"]
         self.confounds = []
         for confound in CONFOUNDS if self.is_discounting else ():
             losses = [
@@ -103,7 +105,7 @@ class Context(Stateful):
     def update(self, t: float) -> None:
         """Take the readings, and work out the discounts."""
         elapsed_s = t - self.read_at if self.read_at > -math.inf else 1 / STEP_HZ
-        self.read_at, self.due_at = t, (math.floor(t * STEP_HZ) + 1) / STEP_HZ
+        self.read_at, self.due_at = t, next_step(t)
         known: Features = {}
         for channel, features in self.gauges:
             if t - channel.measured_at <= STALE_S:
@@ -111,6 +113,10 @@ class Context(Stateful):
                     value = channel.features.get(feature, math.nan)
                     if value > known.get(reading, -math.inf):
                         known[reading] = value
+        if len(self.hearts) > 1 and "heart_rate_bpm" in known:
+            # A pulse that has locked on to an overtone must not discredit a sound ECG.
+            best = max(self.hearts, key=lambda heart: heart.vote(t).quality)
+            known["heart_rate_bpm"] = best.features["heart_rate_mean_bpm"]
         self._derive(known, elapsed_s)
         self.readings = {name: known[name] for name in known if name in READINGS[CONTEXT]}
         self.discounts = self._discount(known)

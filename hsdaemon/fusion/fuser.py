@@ -50,7 +50,7 @@ class Fuser(Stateful):
         self.taught.meet(channels)
         self.method.meet(channels)
         self.context.meet(channels, room)
-        self.attendance.keep([channel.organ or name for name, channel in channels.items()])
+        self.attendance.keep([JOINED, *(own.organ or name for name, own in channels.items())])
         self.grounds = ()
 
     def hear(self, marker: Event) -> None:

@@ -7,6 +7,13 @@ from hsdaemon.dsp.state import Stateful
 from hsdaemon.fusion.agreement import Emotions
 
 
+def share_kept(elapsed_s: float, smoothing_s: float) -> float:
+    """Tell how much of an earlier value is left. A marker of the past brings a tick of the past."""
+    if not smoothing_s:
+        return 0.0
+    return math.exp(-elapsed_s / smoothing_s) if elapsed_s > 0 else 1.0
+
+
 class Smoother(Stateful):
     """Follows the means and the probabilities with one time constant, but not the spreads."""
 
@@ -20,7 +27,7 @@ class Smoother(Stateful):
 
     def follow(self, t: float, mixture: Fused, since: float) -> tuple[Axes, Emotions | None]:
         """Move towards a mixture, all of whose decisions supersede their own from ``since`` on."""
-        kept = math.exp((self.last_t - t) / self.smoothing_s) if self.smoothing_s else 0.0
+        kept = share_kept(t - self.last_t, self.smoothing_s)
         before, axes = self.axes, {}
         if not before:
             self.began_at = t

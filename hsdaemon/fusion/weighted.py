@@ -61,7 +61,8 @@ def _join_axes(opinions: list[Opinion]) -> tuple[Axes, dict[str, float]]:
         for axis, (mean, sd) in decision.axes.items():
             ballots.setdefault(axis, []).append((trusted / (sd * sd), reach * mean, sd, opinion))
     has_twins = len(organs) > 1 and len(set(organs)) < len(organs)
-    axes, shares = {}, dict[str, float]()
+    axes = {}
+    shares: dict[str, float] = {}
     for axis, listed in ballots.items():
         cast = _one_vote_per_organ(listed) if has_twins else listed
         total = first = second = variance = best = 0.0
@@ -71,7 +72,8 @@ def _join_axes(opinions: list[Opinion]) -> tuple[Axes, dict[str, float]]:
             first += weight * mean
             second += weight * mean * mean
             variance += weight * sd * sd
-            best = max(best, opinion.trust)
+            if opinion.trust > best:
+                best = opinion.trust
             voice = opinion.organ or opinion.channels
             voices[voice] = voices.get(voice, 0.0) + weight
         mean = first / total

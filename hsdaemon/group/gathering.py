@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from hsdaemon.affect import Estimate, Event
-from hsdaemon.channels.base import Channel
+from hsdaemon.channels.base import Channel, next_step
 from hsdaemon.config.group import Group
 from hsdaemon.dsp.state import Stateful
-from hsdaemon.group.member import ABSENT_AFTER_S, Member, next_step
+from hsdaemon.group.member import ABSENT_AFTER_S, Member
 from hsdaemon.group.room import Room
 from hsdaemon.group.tone import GROUP, Tone
-
-__all__ = ["Gathering", "Tone"]
 
 
 class Gathering(Stateful):
@@ -55,9 +53,7 @@ class Gathering(Stateful):
         if t <= self.ticked_at:
             return None
         if person not in self.waiting and t - self.ticked_at > ABSENT_AFTER_S:
-            for silent in list(
-                self.waiting
-            ):  # A seat that no longer ticks must not stall the rest.
+            for silent in list(self.waiting):  # A seat that no longer ticks must stall nobody.
                 self.forget(silent)
         self.waiting.pop(person, None)
         if self.waiting:

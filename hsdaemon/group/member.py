@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from hsdaemon.affect import AXES, Estimate, Event, State
-from hsdaemon.channels.base import STALE_S, STEP_HZ, Channel
+from hsdaemon.channels.base import STALE_S, STEP_HZ, Channel, next_step
 from hsdaemon.channels.face import Face
 from hsdaemon.channels.speech import SpeechChannel
 from hsdaemon.config.group import Group
@@ -46,9 +46,10 @@ class Member(Stateful):
     def take(
         self, estimate: Estimate, channels: Mapping[str, Channel], events: list[Event]
     ) -> None:
-        """Take a tick, and add any change of emotion to ``events``."""
+        """Take a tick and the channels that count, and add any change of emotion to ``events``."""
         if estimate.emotions:
-            self.unread.append(dict(mix(estimate.votes).emotions or estimate.emotions))
+            heeded = [vote for vote in estimate.votes if vote.channel in channels]
+            self.unread.append(dict(mix(heeded).emotions or estimate.emotions))
         if estimate.t >= self.due_at:
             self._step(estimate, channels, events)
 
@@ -68,11 +69,6 @@ class Member(Stateful):
             events.append(Event(began_at, "emotion", "change", self.changes.current))
 
 
-def next_step(t: float) -> float:
-    """Give the first time on the grid after ``t``."""
-    return (math.floor(t * STEP_HZ) + 1) / STEP_HZ
-
-
 def _is_there_unread(t: float, channels: Mapping[str, Channel]) -> bool:
     """A face may be turned away. With no camera, the owner of a live microphone may be silent."""
     faces = [c.seen_at for c in channels.values() if isinstance(c, Face)]
@@ -83,7 +79,7 @@ def _is_there_unread(t: float, channels: Mapping[str, Channel]) -> bool:
 def _basis(estimate: Estimate, channels: Mapping[str, Channel]) -> list[str]:
     return [
         str(channels[name].signal.kind)
-        for name, _, _, _, (axes, emotions, *_) in estimate.votes
+        for name, _, _, _, (axes, emotions, _) in estimate.votes
         if name in channels and (emotions if estimate.emotions else "pleasure" in axes)
     ]
 

@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
 
+from hsdaemon.channels.ambient import Meter
 from hsdaemon.channels.eda import Eda
 from hsdaemon.engine.engine import Engine
-from hsdaemon.engine.inputs import Route, Seat, Tick
+from hsdaemon.engine.inputs import ROOM, Route, Seat, Tick
 from hsdaemon.signals import Signal
 from hsdrivers.stream import Chunk
 from tests.support import waves
 from tests.support.engine import drive, inputs, run_engine, track
+from tests.support.person import engine_with
 
 
 def heart(span_s, bpm, kind="ecg", **options):
@@ -76,6 +78,27 @@ def test_a_channel_that_raises_does_not_stop_the_others(monkeypatch):
     results = [result for item in inputs(heart(30, 70), skin(30)) if (result := engine.feed(item))]
     assert {name for result in results for name, _ in result.failures} == {"eda"}
     assert results[-1].estimate.state == "ok"
+
+
+def test_a_rooms_meter_that_has_failed_reaches_everyone_again(monkeypatch):
+    engine = Engine()
+    engine.feed(Seat("p1"))
+    engine.feed(Route("lamp", ROOM, (Signal("light", "light"),)))
+    with monkeypatch.context() as broken:
+        broken.setattr(Meter, "advance", None)
+        assert engine.feed(Tick(1.0, ROOM)).failures
+    engine.feed(Chunk("lamp", np.array([1.5]), np.array([[300.0]])))
+    engine.feed(Tick(2.0, ROOM))
+    assert engine.feed(Tick(2.0, "p1")).estimate.extras["context"]["light_lux"] == 300
+
+
+@pytest.mark.parametrize("learn", [False, True])
+def test_a_marker_may_bring_a_tick_that_is_an_hour_behind_the_last(learn):
+    engine = engine_with(learn=learn)
+    engine.feed(Route("marks", ROOM, (Signal("markers", "markers"),)))
+    for t in (5000.0, 1500.0):
+        engine.feed(Chunk("marks", np.array([t]), np.array([["go"]], object)))
+        assert [event.t for event in engine.feed(Tick(t, ROOM)).events] == [t]
 
 
 def test_a_new_participant_is_not_coloured_by_the_last():

@@ -40,6 +40,16 @@ def test_sweat_is_doubted_after_a_short_walk_and_explained_by_a_run():
     assert panel.show("acc", movement_g=1.0).after(120).axes["arousal"][0] < 0.1
 
 
+@pytest.mark.parametrize(("ecg_quality", "confounded"), [(1.0, []), (0.25, ["ecg", "ppg"])])
+def test_of_two_hearts_the_better_tells_whether_the_rate_is_that_of_exercise(
+    ecg_quality, confounded
+):
+    panel = Panel("ecg", "ppg")
+    panel.show("ecg", says(arousal=0.1), quality=ecg_quality, heart_rate_mean_bpm=72.0)
+    panel.show("ppg", says(arousal=0.8), quality=0.4, heart_rate_mean_bpm=144.0)
+    assert list(panel.after().extras.get("context", {}).get("discounts", {})) == confounded
+
+
 def test_gestures_are_not_exercise():
     panel = racing()
     for _ in range(10):

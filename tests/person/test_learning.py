@@ -77,6 +77,12 @@ def test_a_label_invents_no_axis_and_one_without_a_signal_teaches_nothing():
     assert np.isnan(run.axis("stance")).all()
 
 
+def test_a_report_of_minutes_ago_teaches_nothing_however_few_the_ticks_since():
+    late = label(300.0, arousal=1.0)
+    late.values[0, 0] = 150
+    assert not shift(late)[30:].any()
+
+
 def test_an_emotion_teaches_the_axes_where_no_channel_tells_emotions():
     assert shift(label(100, "anger"))[100] > 0.2
 

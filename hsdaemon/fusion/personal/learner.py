@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hsdaemon.affect import AXES, EMOTIONS, Axes, Vote
-from hsdaemon.channels.base import STEP_HZ, Channel
+from hsdaemon.channels.base import STEP_HZ, Channel, next_step
 from hsdaemon.channels.emotion_points import POINTS
 from hsdaemon.channels.told import Label
 from hsdaemon.channels.voice import Voice
@@ -18,6 +18,7 @@ from hsdaemon.fusion.personal.axis_learner import AxisLearner, Inputs
 from hsdaemon.fusion.personal.emotion_learner import EmotionLearner, logits_of
 from hsdaemon.fusion.personal.memory import Memory
 from hsdaemon.fusion.personal.shifts import shifted
+from hsdaemon.fusion.smoothing import share_kept
 
 RECENT_S = 120
 """A self-report of an earlier time is recorded, but teaches nothing."""
@@ -66,7 +67,7 @@ class Learner:
 
     def correct_axes(self, t: float, axes: Axes, votes: list[Vote]) -> Axes:
         """Give the fused axes as the ratings have taught to read them."""
-        kept = math.exp((self._last_t - t) / self._smoothing_s) if self._smoothing_s else 0.0
+        kept = share_kept(t - self._last_t, self._smoothing_s)
         before, self._corrections, self._last_t = self._corrections, {}, t
         for axis, (mean, _) in axes.items():
             if (learner := self.axes[axis]).examples:
@@ -76,7 +77,7 @@ class Learner:
 
     def watch(self, t: float, axes: Axes, votes: list[Vote]) -> None:
         """Keep what the channels and their fusion say, a few times a second."""
-        if self._recent and math.floor(t * STEP_HZ) <= math.floor(self._recent[-1].t * STEP_HZ):
+        if self._recent and t < next_step(self._recent[-1].t):
             return
         inputs = {axis: _inputs(axis, mean, votes) for axis, (mean, _) in axes.items()}
         logits, speech = {}, []
@@ -134,7 +135,8 @@ class Learner:
         self._corrections, self._last_t = dict(saved["corrections"]), saved["last_t"]
 
     def _during(self, label: Label) -> list[Moment]:
-        return [moment for moment in self._recent if -label.span_s < moment.t - label.t <= 0]
+        recent = (moment for moment in self._recent if self._recent[-1].t - moment.t < RECENT_S)
+        return [moment for moment in recent if -label.span_s < moment.t - label.t <= 0]
 
     def _learn_emotion(self, emotion: int, moments: list[Moment]) -> bool:
         """Speech counts by its last decision, which heard the most; a face by its mean."""

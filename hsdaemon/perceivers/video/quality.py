@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from hsdaemon.dsp.statistics import ramp
 from hsdaemon.perceivers.video.mesh import Mesh
 from hsdaemon.perceivers.video.regions import Picture, are_inside
 
@@ -30,24 +31,18 @@ def judge(picture: Picture, mesh: Mesh, face: NDArray[Any], covered: float) -> Q
     detail = _contrast((face - cv2.blur(face, (3, 3)))[8:42, 8:40]) / _contrast(middle)
     plainest = min(_contrast(face[part]) for part in _EYES_AND_MOUTH) / _contrast(face)
     return Quality(
-        size=_ramp(mesh.box.side, 16, 48),
-        sharpness=_ramp(detail, 0.06, 0.12),
-        light=min(
-            _ramp(float(middle.mean()), 12, 45), _ramp(float((middle > 250).mean()), 0.8, 0.3)
-        ),
-        pose=_ramp(math.hypot(yaw, 0.8 * pitch), 55, 28),
+        size=ramp(mesh.box.side, 16, 48),
+        sharpness=ramp(detail, 0.06, 0.12),
+        light=min(ramp(float(middle.mean()), 12, 45), ramp(float((middle > 250).mean()), 0.8, 0.3)),
+        pose=ramp(math.hypot(yaw, 0.8 * pitch), 55, 28),
         visibility=min(
-            _ramp(float(are_inside(mesh.points[::4], picture).mean()), 0.6, 0.9),
-            _ramp(plainest, 0.04, 0.12),
-            _ramp(covered, 0.4, 0.05),
-            _ramp(mesh.presence, -1, 4),
+            ramp(float(are_inside(mesh.points[::4], picture).mean()), 0.6, 0.9),
+            ramp(plainest, 0.04, 0.12),
+            ramp(covered, 0.4, 0.05),
+            ramp(mesh.presence, -1, 4),
         ),
     )
 
 
 def _contrast(grey: NDArray[Any]) -> float:
     return float(cv2.meanStdDev(grey)[1].item()) + 1e-6
-
-
-def _ramp(value: float, useless: float, good: float) -> float:
-    return min(max((value - useless) / (good - useless), 0.0), 1.0)
