@@ -29,7 +29,9 @@ def other(python, script, people=1):
     environment = os.environ | {"PYLSL_LIB": str(library), "PYTHONWARNINGS": "ignore"}
     address = free_address()
     command = [python, PEERS / script, address, str(people)]
-    with subprocess.Popen(command, env=environment, start_new_session=True) as process:
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, start_new_session=True
+    ) as process:
         try:
             yield System(address, process.pid)
         finally:

@@ -30,13 +30,18 @@ def main():
             '[[source]]\ndriver = "microphone"\ndevice = "pulse"\nperson = "p1"\n'
             "[recording]\nautostart = true\n"
         )
-        with pulse.plugged(), pulse.playing(speech):
-            figures = rig.measure(partial(rig.daemon, settings), measured_s=60)
+        system = partial(rig.daemon, settings)
+        with pulse.plugged():
+            with pulse.playing(speech):
+                rig.measure(system, measured_s=15)  # Warms the caches.
+            with pulse.playing(speech):
+                figures = rig.measure(system, measured_s=120)
     report(
         "Biosignals, camera, unbroken speech and recording",
         [
             ("share of a core", f"{100 * figures.core_share:.0f} %", "33 %"),
             ("biosignal latency: median, 99th percentile", rig.spread(figures.delays_ms), "5 ms"),
+            ("ticks answered", f"{len(figures.delays_ms)} of {figures.ticks}", ""),
             ("memory", f"{figures.memory_mb:.0f} MB", ""),
         ],
     )

@@ -1,8 +1,6 @@
-// Keep each person's newest estimate from [outputs.websocket]. A page imports `follow`; Node runs
+// Keep each person's newest estimate from [outputs.websocket]. A page imports `follow`; Node 26 runs
 //
 //   node newest.mjs "ws://127.0.0.1:5581/?token=$(cat websocket.token)"
-//
-// Node 20 needs --experimental-websocket.
 
 const OLDEST_MS = 1000;
 

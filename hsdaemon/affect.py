@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 AXES = ("arousal", "pleasure", "stance")
 EMOTIONS = ("anger", "disgust", "fear", "happiness", "sadness", "surprise", "neutral")
 
-Axes = Mapping[str, tuple[float, float]]
+type Axes = Mapping[str, tuple[float, float]]
 """The mean, from -1 to 1, and the standard deviation of each axis that is known."""
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from threading import Event
 from time import sleep
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from bleak import BleakClient
 from bleak.uuids import normalize_uuid_16
@@ -28,8 +28,6 @@ from hsdrivers.sensor import (
     StoppedError,
 )
 from hsdrivers.stream import Condition, Link, Vitals
-
-T = TypeVar("T")
 
 BATTERY_LEVEL = normalize_uuid_16(0x2A19)
 TEND_EVERY_S = 20.0
@@ -131,7 +129,7 @@ class Connection:
         if self._lost.is_set():
             raise LinkLostError("the device is switched off or out of range")
 
-    def _call(self, work: Coroutine[Any, Any, T]) -> T:
+    def _call[T](self, work: Coroutine[Any, Any, T]) -> T:
         future = self._radio.submit(asyncio.wait_for(work, CALL_S))
         try:
             while not wait([future], PATIENCE_S).done:
@@ -182,7 +180,7 @@ class BleSensor(Sensor):
             level = connection.read(BATTERY_LEVEL) if connection.has(BATTERY_LEVEL) else b""
         return Vitals(battery_pct=float(level[0]) if level else None)
 
-    def connect(self, stop: Event) -> Generator[Arrival | Condition, None, None]:
+    def connect(self, stop: Event) -> Generator[Arrival | Condition]:
         """Wait for the device to advertise, and listen to it."""
         with Radio.shared() as radio:
             if (connection := (yield from self._reach(radio, stop))) is None:

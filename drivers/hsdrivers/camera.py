@@ -55,7 +55,7 @@ class Camera(Driver):
         """Claim its pictures, and the features that are named after them."""
         return stream.name == self.title or stream.name.startswith(f"{self.title} ")
 
-    def read(self, stop: Event) -> Generator[Delivery, None, None]:
+    def read(self, stop: Event) -> Generator[Delivery]:
         """Deliver until stopped, unplugged or stalled."""
         if not find_spec("cv2"):
             raise DriverError("a camera needs the video extra: pip install 'hsdaemon[video]'")

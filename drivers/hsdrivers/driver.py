@@ -23,7 +23,7 @@ class Driver(ABC):
         """Name the device for its operator."""
 
     @abstractmethod
-    def read(self, stop: Event) -> Generator[Delivery, None, None]:
+    def read(self, stop: Event) -> Generator[Delivery]:
         """Open the device and deliver until ``stop`` is set, checking it twice a second.
 
         A stream comes before its chunks, and again whenever it is reopened. After an

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from hsdrivers.stamper import Counter, Counts
 
-Frames = NDArray[np.uint8]
+type Frames = NDArray[np.uint8]
 """Shape (frames, bytes)."""
-Inspect = Callable[[Frames], tuple[NDArray[np.bool_], Counts]]
+type Inspect = Callable[[Frames], tuple[NDArray[np.bool_], Counts]]
 """Tells which frames are well formed, and gives the count of each."""
 
 LOCK_FRAMES = 4

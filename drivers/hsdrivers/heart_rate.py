@@ -30,7 +30,7 @@ class Measurement(NamedTuple):
     intervals_ms: list[float]
 
     @classmethod
-    def decode(cls, data: bytes) -> "Measurement | None":
+    def decode(cls, data: bytes) -> Measurement | None:
         """Read a notification, unless it is cut short."""
         flags = data[0] if data else 0
         layout = struct.Struct("<x" + "BH"[flags & 1] + "H" * bool(flags & 8))

@@ -26,7 +26,7 @@ _FIELD = re.compile(
     rb"[ \t]*(?:>?([a-z_][\w.-]*) ?[:=] ?)?(%b)(?: *[,\t]|(?= )|\Z) *" % _NUMBER, re.IGNORECASE
 )
 
-Shape = tuple[bytes, ...]
+type Shape = tuple[bytes, ...]
 """The label of each field of a line, empty where it has none."""
 
 
@@ -45,7 +45,7 @@ def split_line(line: bytes) -> tuple[Shape, list[float]]:
 class LinesParser:
     """Numbers the lines itself. One that cannot be read leaves a hole."""
 
-    def __init__(self, settings: "Lines") -> None:
+    def __init__(self, settings: Lines) -> None:
         self.settings = settings
         self.feed: Feed | None = None
         self.shape: Shape = ()

@@ -62,7 +62,7 @@ class Lsl(Driver):
         found = stream.name, stream.type, stream.source_id, stream.host
         return all(want in (None, have) for want, have in zip(wanted, found, strict=True))
 
-    def read(self, stop: Event) -> Generator[Delivery, None, None]:
+    def read(self, stop: Event) -> Generator[Delivery]:
         """Follow the matching streams as they come, vanish and come back."""
         reader = _Reader(self)
         listing()

@@ -25,7 +25,7 @@ SETTLING_S = 1.0
 """How long discovery takes to find all there is, and so any rival."""
 LIST_FRESH_S = 0.1
 
-Listing = dict[str, tuple[pylsl.StreamInfo, Stream]]
+type Listing = dict[str, tuple[pylsl.StreamInfo, Stream]]
 """What discovery says of each outlet, by its unique id."""
 
 

@@ -54,7 +54,7 @@ class Microphone(Driver):
             raise ValueError('a microphone has only signals like { kind = "audio", column = 0 }')
         return replace(self, columns=tuple(map(int, kinds)))
 
-    def read(self, stop: Event) -> Generator[Delivery, None, None]:
+    def read(self, stop: Event) -> Generator[Delivery]:
         """Deliver sound. An overflow leaves a hole in the stamps."""
         least = self.channels or max(self.columns, default=0) + 1
         usual = self.channels or (2 if self.columns else 1)

@@ -20,7 +20,7 @@ PACKET_BYTES = 20
 MOST_PENDING = 4
 """A set of packets still incomplete when this many newer ones have begun has lost a part."""
 
-Octets = NDArray[np.uint8]
+type Octets = NDArray[np.uint8]
 """The 18 bytes after the counter, for each characteristic of a set."""
 
 

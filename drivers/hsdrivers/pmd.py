@@ -51,7 +51,7 @@ class Reply(NamedTuple):
     parameters: bytes
 
     @classmethod
-    def decode(cls, data: bytes) -> "Reply | None":
+    def decode(cls, data: bytes) -> Reply | None:
         """Read an indication, if it is a reply."""
         if len(data) < 4 or data[0] != 0xF0:
             return None
@@ -69,7 +69,7 @@ class Frame(NamedTuple):
     """Shape (samples, channels). For intervals: bpm, milliseconds, their error, and flags."""
 
     @classmethod
-    def decode(cls, data: bytes) -> "Frame | None":
+    def decode(cls, data: bytes) -> Frame | None:
         """Read a notification, unless it is of an unknown type or cut short."""
         if len(data) <= 10:
             return None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from threading import Lock, Thread
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 from bleak import BleakAdapter, BleakClient, BleakScanner
 from bleak.backends.device import BLEDevice
@@ -13,8 +13,6 @@ from bleak.backends.scanner import AdvertisementData
 from bleak.exc import BleakBluetoothNotAvailableError, BleakBluetoothNotAvailableReason, BleakError
 
 from hsdrivers.errors import DriverError
-
-T = TypeVar("T")
 
 LOOK_S = 3.0
 """A scan is renewed this often, since it ends without a word if BlueZ restarts."""
@@ -40,7 +38,7 @@ class Wanted(NamedTuple):
 class Radio:
     """An event loop in a thread of its own, alive while any sensor uses it."""
 
-    _current: ClassVar["Radio | None"] = None
+    _current: ClassVar[Radio | None] = None
     _guard: ClassVar[Lock] = Lock()
 
     def __init__(self) -> None:
@@ -54,7 +52,7 @@ class Radio:
 
     @classmethod
     @contextmanager
-    def shared(cls) -> Iterator["Radio"]:
+    def shared(cls) -> Iterator[Radio]:
         """Use the adapter along with everyone else."""
         with cls._guard:
             radio = cls._current = cls._current or cls()
@@ -70,7 +68,7 @@ class Radio:
                 radio._loop.call_soon_threadsafe(radio._closing.set)
                 radio._thread.join(CALL_S)
 
-    def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+    def submit[T](self, work: Coroutine[Any, Any, T]) -> Future[T]:
         """Run a coroutine on the adapter's loop."""
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 

@@ -52,7 +52,7 @@ class Screen(Driver):
         """Claim its pictures, and the features that are named after them."""
         return stream.name == self.title or stream.name.startswith(f"{self.title} ")
 
-    def read(self, stop: Event) -> Generator[Delivery, None, None]:
+    def read(self, stop: Event) -> Generator[Delivery]:
         """Deliver until stopped, or until the display or the region is gone."""
         if not (find_spec("mss") and find_spec("cv2")):
             raise DriverError("a screen needs the video extra: pip install 'hsdaemon[video]'")

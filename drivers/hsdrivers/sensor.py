@@ -43,7 +43,7 @@ class Samples(NamedTuple):
     counts: Counts = np.empty(0, np.int64)
 
 
-Reading = Samples | Vitals | Condition
+type Reading = Samples | Vitals | Condition
 """What a parser makes of bytes. A field of ``Vitals`` that is None keeps its last value."""
 
 
@@ -79,7 +79,7 @@ class Sensor(Driver):
         """Tell this unit from others of its model."""
 
     @abstractmethod
-    def connect(self, stop: Event) -> Generator[Arrival | Condition, None, None]:
+    def connect(self, stop: Event) -> Generator[Arrival | Condition]:
         """Wait for the device, start it and pass on what it sends. Stop it when closed."""
 
     @property
@@ -91,7 +91,7 @@ class Sensor(Driver):
         """Tell whether a recorded stream is this unit's."""
         return (stream.name, stream.source_id) == (self.model, self.identity)
 
-    def read(self, stop: Event) -> Generator[Delivery, None, None]:
+    def read(self, stop: Event) -> Generator[Delivery]:
         """Deliver from one connection after another."""
         while not stop.is_set():
             session = _Session(self)

@@ -51,7 +51,7 @@ class SerialSensor(Sensor):
     def start(self, port: Port) -> Parser:
         """Bring the device from any state to streaming."""
 
-    def connect(self, stop: Event) -> Generator[Arrival | Condition, None, None]:
+    def connect(self, stop: Event) -> Generator[Arrival | Condition]:
         """Wait for the port to appear, and read it."""
         if not (path := locate(self.port)):
             yield Condition(Link.WAITING, why_absent(self.port))

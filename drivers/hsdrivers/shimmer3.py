@@ -35,7 +35,7 @@ class Inquiry(NamedTuple):
     channels: bytes
 
     @classmethod
-    def decode(cls, reply: bytes) -> "Inquiry":
+    def decode(cls, reply: bytes) -> Inquiry:
         """Read a whole reply, from its type byte on."""
         return cls(int.from_bytes(reply[1:3], "little"), reply[9 : 9 + reply[7]])
 

@@ -39,7 +39,7 @@ class Simulated(Driver):
         """Say that nobody is there."""
         return SIGNALS.name
 
-    def read(self, stop: Event) -> Generator[Delivery, None, None]:
+    def read(self, stop: Event) -> Generator[Delivery]:
         """Play the cycle in real time."""
         cycle = simulate_cycle(self.seed)
         onsets = {start_s * RATE_HZ: phase for phase, start_s in PHASES_S.items()}

@@ -16,7 +16,7 @@ BLOCK_S = 0.04
 MOST_WAITING = 250
 
 _lock = Lock()
-_open: dict[int, "Capture"] = {}
+_open: dict[int, Capture] = {}
 
 
 class Block(NamedTuple):
@@ -35,7 +35,7 @@ class Capture:
         self.channels, self.rate_hz = channels, rate_hz
         self.queues: tuple[Queue[Block], ...] = ()
         self._count, self._arrived = 0, local_clock()
-        self._stream = _portaudio().InputStream(
+        self._stream = _portaudio().RawInputStream(
             rate_hz,
             round(BLOCK_S * rate_hz),
             index,
@@ -54,8 +54,8 @@ class Capture:
         """Free the device."""
         self._stream.close()
 
-    def _take(self, values: NDArray[np.float32], count: int, _: object, status: Any) -> None:
-        now = local_clock()
+    def _take(self, raw: Any, count: int, _: object, status: Any) -> None:
+        now, values = local_clock(), np.frombuffer(raw, np.float32).reshape(count, self.channels)
         if status.input_overflow and self._count:
             # PortAudio does not say how much was lost; the clock does, roughly.
             self._count += max(round((now - self._arrived) * self.rate_hz) - count, count)

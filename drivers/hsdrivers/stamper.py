@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from hsdrivers.clock import JUMP_S, LATEST_S
 
-Floats = NDArray[np.float64]
-Counts = NDArray[np.int64]
+type Floats = NDArray[np.float64]
+type Counts = NDArray[np.int64]
 
 SURVEY_S = 0.75
 """The first samples wait this long, so that their stamps rest on more than one arrival."""

@@ -76,7 +76,7 @@ class Stream:
         return self.rate_hz > 0 and not self.holds_markers
 
     @classmethod
-    def from_header(cls, header: Element) -> "Stream":
+    def from_header(cls, header: Element) -> Stream:
         """Read the ``<info>`` element that LSL and XDF share.
 
         Raises:

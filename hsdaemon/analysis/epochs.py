@@ -20,7 +20,7 @@ _SHARES = {
 }
 LOT = 100
 
-Row = dict[str, str | float | None]
+type Row = dict[str, str | float | None]
 
 
 def is_usable(vote: Vote) -> bool:

@@ -75,7 +75,7 @@ def _sizes(folder: Path) -> dict[str, int]:
 def _read_summary(folder: Path) -> dict[str, Any]:
     try:
         return read_summary(folder)
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return {}
 
 

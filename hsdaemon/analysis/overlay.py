@@ -29,7 +29,7 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 Picture = Any
 """RGB, as PyAV and OpenCV each type it in their own way."""
 Row = dict[str, str]
-Timed = Iterator[tuple[float, Any]]
+type Timed = Iterator[tuple[float, Any]]
 
 
 def write_overlay(video: Path, folder: Path, target: Path) -> None:
@@ -71,8 +71,8 @@ def _drawn(output: Any, frames: Timed, source: Any, folder: Path) -> Timed:
         if track is None:
             size = picture.shape[1::-1]
             track = output.add_stream("libx264", source.guessed_rate or 25, {"preset": "veryfast"})
-            track.width, track.height = (max(side - side % 2, 2) for side in size)
-            track.codec_context.time_base = TIME_BASE
+            track.cctx.width, track.cctx.height = (max(side - side % 2, 2) for side in size)
+            track.cctx.time_base = TIME_BASE
         picture = cv2.resize(picture, size)  # A copy, and the boxes are at the first frame's width.
         for person, row in features.at(t).items():
             _draw_person(picture, estimates.at(t)[person], row)

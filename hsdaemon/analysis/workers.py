@@ -6,15 +6,13 @@ from concurrent.futures import CancelledError, Future, ProcessPoolExecutor, as_c
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from hsdaemon.analysis.hashes import version_hash
 from hsdaemon.errors import HsdaemonError
 
 CONNECT_TIMEOUT_S = 10
 WORKER_TIMEOUT_S = 60
-
-Done = TypeVar("Done")
 
 
 class WorkerError(HsdaemonError):
@@ -36,7 +34,7 @@ class Workers:
         """Tell whether so many files are worked on in this process."""
         return not self.scheduler and min(self.jobs, files) <= 1
 
-    def run(
+    def run[Done](
         self, work: Callable[[Path, Path], Done], folders: Mapping[Path, Path]
     ) -> Iterator[tuple[Path, Done | WorkerError]]:
         """Call ``work`` with each file and its folder, and give the results as they come."""
@@ -47,7 +45,7 @@ class Workers:
         return _in_processes(work, folders, min(self.jobs, len(folders)))
 
 
-def _in_processes(
+def _in_processes[Done](
     work: Callable[[Path, Path], Done], folders: Mapping[Path, Path], jobs: int
 ) -> Iterator[tuple[Path, Done | WorkerError]]:
     # Forking would copy the lock of the thread that draws the progress bar.
@@ -63,7 +61,7 @@ def _in_processes(
         pool.shutdown(cancel_futures=True)
 
 
-def _on_cluster(
+def _on_cluster[Done](
     work: Callable[[Path, Path], Done], folders: Mapping[Path, Path], address: str
 ) -> Iterator[tuple[Path, Done | WorkerError]]:
     """Leave it to Dask to give a dead worker's files to the others."""
@@ -109,7 +107,9 @@ def _connect(address: str) -> Iterator[Any]:
         yield client
 
 
-def _checked(work: Callable[[Path, Path], Done], path: Path, folder: Path, version: str) -> Done:
+def _checked[Done](
+    work: Callable[[Path, Path], Done], path: Path, folder: Path, version: str
+) -> Done:
     """Refuse work whose result could differ from a local run's, or would be out of reach."""
     if version != version_hash():
         raise WorkerError("a worker has another version of hsdaemon, NumPy, SciPy or Numba")

@@ -22,8 +22,8 @@ WARMING_S = 10.0
 LEAST_QUALITY = 0.2
 """Below this a channel gives no decision and learns nothing about the person."""
 
-Features = dict[str, float]
-Measurement = tuple[float, Sequence[float]]
+type Features = dict[str, float]
+type Measurement = tuple[float, Sequence[float]]
 """A quality from 0 to 1, and the features in order."""
 NOTHING: Measurement = (0.0, ())
 
@@ -70,7 +70,7 @@ class Channel(Stateful, ABC):
     def advance(self, t: float, events: list[Event]) -> None:
         """Extract from the samples up to ``t``, adding what is found to ``events``."""
 
-    def meet(self, others: Mapping[str, "Channel"]) -> None:
+    def meet(self, others: Mapping[str, Channel]) -> None:
         """Take note of the person's other channels, whenever they change."""
 
     def vote(self, t: float) -> Vote:

@@ -39,14 +39,14 @@ def daemon_address(config: Path | None) -> str:
         keys = folder / Path(table["keys"]).expanduser() if "keys" in table else None
         if table.keys() <= {"publish", "control", "keys"}:
             return own_address(bound_address(table.get("publish", DEFAULT_ADDRESS), folder), keys)
-    except (OSError, ValueError, TypeError, AttributeError, RuntimeError):
+    except OSError, ValueError, TypeError, AttributeError, RuntimeError:
         pass
     from hsdaemon.config.file import load_config
 
     return load_config(config).zmq.address  # It names the mistake.
 
 
-def control_of(config: Path | None) -> "Control":
+def control_of(config: Path | None) -> Control:
     """Prepare to give a daemon commands."""
     from hsdaemon.client import Control
 

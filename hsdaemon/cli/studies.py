@@ -17,7 +17,7 @@ Again = Annotated[bool, typer.Option("--again", help="Also redo files that are u
 
 
 @contextmanager
-def progress_bar(console: "Console", title: str, files: int) -> Iterator[Callable[[float], None]]:
+def progress_bar(console: Console, title: str, files: int) -> Iterator[Callable[[float], None]]:
     """Give a function that shows how many files are done, if there is a terminal."""
     from rich.progress import Progress
 

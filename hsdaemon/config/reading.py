@@ -2,7 +2,6 @@
 
 import tomllib
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -11,10 +10,8 @@ from hsdaemon.errors import ConfigError
 
 MAX_FILE_BYTES = 1 << 20
 
-Shape = TypeVar("Shape", bound=Section)
 
-
-def load_toml(path: Path, shape: type[Shape]) -> Shape:
+def load_toml[Shape: Section](path: Path, shape: type[Shape]) -> Shape:
     """Read and check a file. Validators get its folder as their context."""
     try:
         with path.open("rb") as file:

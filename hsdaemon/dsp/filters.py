@@ -11,7 +11,7 @@ import numpy as np
 from hsdaemon.dsp.kernel import Floats, inlined, kernel
 from hsdaemon.dsp.state import Stateful
 
-Section = tuple[float, float, float, float, float]
+type Section = tuple[float, float, float, float, float]
 """b0, b1, b2, a1, a2."""
 
 MAINS_HZ = (50, 60)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from zlib import crc32
 
 import numba
@@ -12,11 +12,10 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime.nrt import rtsys
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Record = NDArray[Any]
+type Floats = NDArray[np.float64]
+type Record = NDArray[Any]
 """A structured array of one element, which a kernel reads and writes by field name."""
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba notices a change to a kernel's own file, but not to a helper that it calls from this
 # folder. Naming the cache after the folder's content keeps an update from running stale code.
@@ -34,7 +33,7 @@ class _LeanCache(FunctionCache):
             return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile ``function`` on first use and keep the result on disk.
 
     It holds the GIL: these loops take microseconds, less than handing the lock over would.
@@ -50,7 +49,7 @@ def cache_folder() -> Path:
     return Path(FunctionCache(cache_folder).cache_path)  # type: ignore[no-untyped-call]
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into each kernel that calls it for every sample."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 

@@ -23,7 +23,7 @@ TITLES = {
     "acc": "Movement",
 }
 
-Cues = tuple[tuple[str, str], ...]
+type Cues = tuple[tuple[str, str], ...]
 """The salient features of one kind, each with ``high`` or ``low``."""
 
 

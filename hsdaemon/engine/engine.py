@@ -61,7 +61,7 @@ class Engine:
         }
 
     @classmethod
-    def restore(cls, saved: dict[str, Any], *, models: Models | None = None) -> "Engine":
+    def restore(cls, saved: dict[str, Any], *, models: Models | None = None) -> Engine:
         """Build an engine that goes on exactly as the saved one would, on the same version."""
         engine = cls(Recipe.model_validate(saved["recipe"]), models=models)
         for name in saved["people"]:

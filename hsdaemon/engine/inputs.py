@@ -25,7 +25,7 @@ class Route(NamedTuple):
         return [self.stream, self.person, [asdict(signal) for signal in self.signals]]
 
     @classmethod
-    def restore(cls, saved: list[Any]) -> "Route":
+    def restore(cls, saved: list[Any]) -> Route:
         """Build the route that ``save`` described."""
         stream, person, described = saved
         signals = (
@@ -51,4 +51,4 @@ class Tick(NamedTuple):
     person: str
 
 
-Input = Chunk | Route | Seat | Tick
+type Input = Chunk | Route | Seat | Tick

@@ -14,7 +14,7 @@ TELLING = 0.2
 RATING_SD = 0.4
 """How far an axis is from the truth, which adds to an emotion's own spread around its point."""
 
-Emotions = Mapping[str, float]
+type Emotions = Mapping[str, float]
 
 
 def split_off_words(bearers: list[Opinion]) -> tuple[list[Opinion], list[Opinion]]:
@@ -61,7 +61,7 @@ def lean(emotions: Emotions, before: Axes, after: Axes) -> Emotions:
     if max(map(abs, pulls)) < 1e-9:
         return emotions
     odds = {
-        name: probability * math.exp(sum(map(float.__mul__, pulls, POINTS[name])))
+        name: probability * math.exp(sum(map(float.__mul__, pulls, POINTS[name], strict=True)))
         for name, probability in emotions.items()
     }
     total = sum(odds.values())

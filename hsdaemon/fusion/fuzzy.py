@@ -12,7 +12,7 @@ from hsdaemon.fusion.method import Method, Opinion, best_by_source, opinion_from
 
 LEAST_STRENGTH = 0.01
 
-Fired = list[tuple[float, Rule]]
+type Fired = list[tuple[float, Rule]]
 
 
 class Alternative(NamedTuple):

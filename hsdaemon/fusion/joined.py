@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from hsdaemon.channels.base import Channel, Features
 from hsdaemon.fusion.method import Method, Opinion, best_by_source, opinion_from
 from hsdaemon.models.linear import LinearModel
 
-Value = TypeVar("Value")
 
-
-def join_cues(cues: Mapping[str, Mapping[str, Value]]) -> dict[str, Value]:
+def join_cues[Value](cues: Mapping[str, Mapping[str, Value]]) -> dict[str, Value]:
     """Put the cues of several sources into one map, named as ``heart.rate`` is."""
     return {f"{source}.{cue}": value for source, own in cues.items() for cue, value in own.items()}
 

@@ -12,9 +12,9 @@ FRESH_S = 1.0
 """A decision is up to a step old when all is well, so only age past this counts."""
 HALF_LIFE_S = 2.0
 
-Trusted = tuple[str, str, float, Decision]
+type Trusted = tuple[str, str, float, Decision]
 """A channel, its organ, its quality faded by age, and its decision."""
-Ballot = tuple[float, float, float, Opinion]
+type Ballot = tuple[float, float, float, Opinion]
 """A weight, a mean and a spread on one axis, and whose they are."""
 
 

@@ -23,7 +23,7 @@ FAINT, CLEAR = 0.15, 0.55
 LEAST_MINORITY = 0.35
 """A room is mixed when its smaller side is at least this share of the larger."""
 
-Tone = dict[str, Any]
+type Tone = dict[str, Any]
 """The ``KEYS`` of a ``group/`` message."""
 
 

@@ -30,7 +30,7 @@ IDLE_JOYSTICK_WEIGHT = 0.3
 EMOPAIR_PAUSE_S = 60
 EVERY_NTH_SECOND = 3
 
-Scores = dict[tuple[str, str], dict[str, Interval]]
+type Scores = dict[tuple[str, str], dict[str, Interval]]
 """By model and axis, and then by corpus."""
 
 

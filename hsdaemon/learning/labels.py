@@ -60,7 +60,7 @@ def is_table(path: Path) -> bool:
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             return bool(_find_header(path, list(islice(file, HEADER_WITHIN))))
-    except (OSError, csv.Error, LabelError):
+    except OSError, csv.Error, LabelError:
         return "labels" in path.stem.lower()
 
 

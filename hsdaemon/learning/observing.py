@@ -17,7 +17,7 @@ from hsdaemon.errors import RecordingError
 IS_NEW = "is_new"
 """A column that is 1 while the seat has just begun, or has begun afresh after standing empty."""
 
-Look = Callable[[Person, Estimate], Mapping[str, float]]
+type Look = Callable[[Person, Estimate], Mapping[str, float]]
 """Gives what is to be kept of a tick. Workers import it, so it is a function or a partial."""
 
 

@@ -28,7 +28,7 @@ class Request(NamedTuple):
     """The options of a run. What was not given is None or empty."""
 
     out: Path
-    config: "Config"
+    config: Config
     wants_model: bool = False
     target: Target | None = None
     methods: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from hsdaemon.dsp.kernel import Floats
 
-Score = Callable[[Floats, Floats], float]
+type Score = Callable[[Floats, Floats], float]
 
 
 class Interval(NamedTuple):

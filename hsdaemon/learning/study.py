@@ -22,7 +22,7 @@ LABELS = "labels.csv"
 KEPT = "observed"
 """The folder, within the results, for what the engine saw of each file."""
 
-Sources = dict[Path, dict[Whose, list[Segment]]]
+type Sources = dict[Path, dict[Whose, list[Segment]]]
 """Each recording's rows of a ``labels.csv``. With none, its markers label it."""
 
 

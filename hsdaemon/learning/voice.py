@@ -16,7 +16,7 @@ from hsdaemon.dsp.kernel import Floats
 from hsdaemon.learning.speech_corpus import ACTED, MEETINGS, READ, Clip, encode_versions, read_clips
 from hsdaemon.models.heads import VOICE_HEAD, Head, write_head
 
-Singles = NDArray[np.float32]
+type Singles = NDArray[np.float32]
 
 VERSIONS = 6
 RIDGE = 1.8
@@ -119,9 +119,10 @@ def _regress(
     weights = np.zeros_like(residual)
     for _ in range(ITERATIONS):
         image, size = pull(flat @ direction) + ridge * direction, (residual**2).sum(axis=0)
-        step = size / ((direction * image).sum(axis=0) + 1e-20)
+        step: Singles = size / ((direction * image).sum(axis=0) + 1e-20)
         weights, residual = weights + step * direction, residual - step * image
-        direction = residual + (residual**2).sum(axis=0) / (size + 1e-20) * direction
+        kept: Singles = (residual**2).sum(axis=0) / (size + 1e-20)
+        direction = residual + kept * direction
     return weights, (shares * (targets - flat @ weights)).sum(axis=0)
 
 

@@ -13,7 +13,7 @@ FORMAT = 1
 VOICE_HEAD = Path(__file__).with_name("voice.npz")
 WORDS_HEAD = Path(__file__).with_name("words.npz")
 
-Head = Mapping[str, NDArray[np.float32]]
+type Head = Mapping[str, NDArray[np.float32]]
 
 
 def write_head(head: Head, path: Path) -> None:

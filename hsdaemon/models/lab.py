@@ -109,7 +109,7 @@ def read_lab_model(path: Path) -> LabModel:
             content = json.loads(file.read(LARGEST_BYTES))
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         content = None
     if not isinstance(content, dict) or "classifiers" not in content:
         raise ConfigError(f"{path} is no model that `hsdaemon train` wrote, or is damaged")

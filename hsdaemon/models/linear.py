@@ -58,7 +58,7 @@ class LinearModel:
         return Decision(axes)
 
 
-Models = Mapping[str, LinearModel]
+type Models = Mapping[str, LinearModel]
 """By the organ or the kind of signal that they serve."""
 
 

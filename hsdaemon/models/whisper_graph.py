@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
-Weights = Mapping[str, NDArray[np.float32]]
+type Weights = Mapping[str, NDArray[np.float32]]
 
 LAYERS = 4
 HEAD_WIDTH = 64

@@ -23,8 +23,8 @@ RIVAL_HOPS, RIVAL_SHARE = 3, 0.7
 RESTLESS = 1.6
 """A mouth that moves this many times more in the pauses than the leader's is no rival."""
 
-Odds = dict[str, float]
-Hop = dict[str, Evidence]
+type Odds = dict[str, float]
+type Hop = dict[str, Evidence]
 
 
 class _Held(NamedTuple):

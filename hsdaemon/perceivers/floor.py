@@ -6,7 +6,7 @@ from threading import Lock
 KEPT_S = 30.0
 """Longer than any perceiver of sound may fall behind."""
 
-Reading = tuple[float, float]
+type Reading = tuple[float, float]
 """A time, and the gap between the lips as a share of the face's height."""
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import TypeVar
 
 import numpy as np
 
@@ -25,8 +24,6 @@ WIDTH = 384
 MOST_CACHED = 2048
 """Sentences, at 3 kB each."""
 RISES = Signal("trend", "trend", tuple(range(len(AXES))), labels=Rises.columns)
-
-Item = TypeVar("Item")
 
 
 @lru_cache(MOST_CACHED)
@@ -76,7 +73,7 @@ class Interpreter:
         return [rises.get(axis, math.nan) for axis in AXES]
 
 
-def interpreted(engine: Engine, items: Iterable[Item]) -> Iterable[Item | Route | Chunk]:
+def interpreted[Item](engine: Engine, items: Iterable[Item]) -> Iterable[Item | Route | Chunk]:
     """Put the encoder's answers among a file's inputs, if the engine's method needs them.
 
     Feed each item before taking the next. As when live, an answer counts from the next tick.
@@ -85,7 +82,7 @@ def interpreted(engine: Engine, items: Iterable[Item]) -> Iterable[Item | Route 
     return _with_answers(engine, items, Interpreter(settings)) if settings.needs_encoder else items
 
 
-def _with_answers(
+def _with_answers[Item](
     engine: Engine, items: Iterable[Item], asked: Interpreter
 ) -> Iterator[Item | Route | Chunk]:
     for item in items:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from hsdaemon.perceivers.runtime import open_graph
 
-Sound = NDArray[np.float32]
+type Sound = NDArray[np.float32]
 
 RATE_HZ = 16_000
 FRAME = 512

@@ -63,7 +63,7 @@ def pool(last: Encoding, earlier: Encoding | None = None) -> NDArray[np.float32]
     """Make one vector of the states' mean, spread and trend, and the hidden units' mean."""
     if earlier:
         last = last._replace(timed=last.timed + earlier.frames * last.states)
-        last = Encoding(*map(add, earlier, last))
+        last = Encoding(*map(add, earlier, last, strict=True))
     mean = last.states / last.frames
     spread = np.sqrt(np.maximum(last.squares / last.frames - mean**2, 0))
     trend = 2 * last.timed / last.frames / (last.frames - 1) - mean

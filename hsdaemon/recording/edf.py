@@ -52,7 +52,7 @@ def open_edf(path: Path, config: Config) -> Iterator[Recording]:
         yield recording
 
 
-def _runs(records: "_Records", numbers: tuple[int, ...]) -> Runs:
+def _runs(records: _Records, numbers: tuple[int, ...]) -> Runs:
     with library_errors(_EXPECTED):
         for start_s, block in records.blocks():
             signals = block.signals

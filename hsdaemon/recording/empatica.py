@@ -35,7 +35,7 @@ COLUMNS = {
 _COUNTS_PER_G = 64
 _HEADER = re.compile(r"1\d{9}(\.\d*)?(, ?IBI\s|(, ?[\d.]+)*\s+\d{1,2}(\.0*)?[,\s])")
 
-Member = Path | zipfile.Path
+type Member = Path | zipfile.Path
 
 
 def is_empatica_csv(path: Path, beginning: str) -> bool:

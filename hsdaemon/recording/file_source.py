@@ -26,6 +26,6 @@ class FileSource(Driver):
         """Tell whether the file that ``stream`` stands for is meant."""
         return fnmatch(stream.name, self.name)
 
-    def read(self, stop: Event) -> Generator[Delivery, None, None]:
+    def read(self, stop: Event) -> Generator[Delivery]:
         """Refuse: a file is no device."""
         raise DriverError('driver = "file" gives nothing live; use run --replay FILE')

@@ -21,13 +21,14 @@ def picture_stream(container: Any) -> Any:
     stream = next((s for s in container.streams.video if not s.disposition & cover), None)
     if stream is None:
         return None
-    if stream.codec_context is None:
+    if stream.cctx is None:
         raise RecordingError("its pictures are in a format that FFmpeg cannot decode")
-    if max(stream.width, stream.height) > LARGEST_PX:
+    width, height = stream.cctx.width, stream.cctx.height
+    if max(width, height) > LARGEST_PX:
         raise RecordingError(
-            f"its pictures are {stream.width} by {stream.height}; the limit is {LARGEST_PX} a side"
+            f"its pictures are {width} by {height}; the limit is {LARGEST_PX} a side"
         )
-    stream.codec_context.thread_count = 1
+    stream.cctx.thread_count = 1
     return stream
 
 

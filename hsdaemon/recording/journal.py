@@ -52,7 +52,7 @@ class Opened(NamedTuple):
     route: Route
 
 
-Replayed = Snapshot | Opened | Chunk | Seat | Tick
+type Replayed = Snapshot | Opened | Chunk | Seat | Tick
 
 
 def pack_page(entries: list[Any]) -> str:
@@ -98,7 +98,7 @@ def _pages(file: BinaryIO, index: Index) -> Iterator[tuple[int, list[Any]]]:
             try:
                 packed = zlib.decompress(b64decode(text))
                 entries = msgpack.unpackb(packed, strict_map_key=False)
-            except (ValueError, zlib.error):
+            except ValueError, zlib.error:
                 index.notes.append(f"the journal's page at byte {place} is damaged")
             else:
                 yield place, entries

@@ -80,9 +80,9 @@ class Playback:
 
     def _play_to_hole(
         self,
-        cursors: list["_Cursor"],
+        cursors: list[_Cursor],
         seats: deque[tuple[float, Seat]],
-        ticker: "_Ticker",
+        ticker: _Ticker,
         block_s: float,
     ) -> Iterator[Chunk | Seat | Tick]:
         newest = _next_time(cursors)
@@ -102,7 +102,7 @@ class Playback:
         yield from ticker.until(newest + (TAIL_S if hole_s < math.inf else 0.999 / self.rate_hz))
 
 
-def _next_time(cursors: list["_Cursor"]) -> float:
+def _next_time(cursors: list[_Cursor]) -> float:
     return min((cursor.next_time for cursor in cursors), default=math.inf)
 
 

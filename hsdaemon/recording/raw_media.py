@@ -56,8 +56,8 @@ class MediaWriter:
         else:
             # A picture that stands alone is cheap to make, and survives any cut.
             self._track = track = container.add_stream("mjpeg", rate_hz or 30, {"qmax": "4"})
-            track.height, track.width = first.values.shape[1:3]
-            track.pix_fmt, track.codec_context.time_base = "yuvj420p", MILLISECOND
+            track.cctx.height, track.cctx.width = first.values.shape[1:3]
+            track.cctx.pix_fmt, track.cctx.time_base = "yuvj420p", MILLISECOND
 
     def _add_sound(self, times_ms: Any, values: Any) -> None:
         scale = -np.iinfo(values.dtype).min if values.dtype.kind == "i" else 1

@@ -100,7 +100,9 @@ def hear_tracks(recording: Recording, config: Config) -> list[Track]:
 def _unbroken(track: Track) -> Iterator[Chunk]:
     for times, values in track.runs():
         cuts = np.flatnonzero(abs(np.diff(times)) > BREAK_S) + 1
-        yield from map(partial(Chunk, ""), np.split(times, cuts), np.split(values, cuts))
+        yield from map(
+            partial(Chunk, ""), np.split(times, cuts), np.split(values, cuts), strict=True
+        )
 
 
 def _perceived(
@@ -127,8 +129,8 @@ def open_container(path: Path) -> Iterator[Any]:
     with path.open("rb") as file:
         try:
             options = {"protocol_whitelist": "none"}
-            container = av.open(file, metadata_errors="replace", container_options=options)
-        except (av.FFmpegError, OSError):
+            container = av.open(file, container_options=options)
+        except av.FFmpegError, OSError:
             raise RecordingError("it is not a file of sound or video, or is damaged") from None
         with container:
             yield container
@@ -143,7 +145,8 @@ def _sound_stream(path: Path, notes: list[str]) -> Stream | None:
             notes.append(
                 f"only the first of its {len(container.streams.audio)} sound tracks is used"
             )
-        audio = container.streams.audio[0]
+        if (audio := container.streams.audio[0].cctx) is None:
+            raise RecordingError("its sound is in a format that FFmpeg cannot decode")
         return Stream(path.name, "Audio", audio.rate, (Column(),) * audio.channels, "float32")
 
 
@@ -208,7 +211,7 @@ def sound_frames(container: Any, notes: list[str]) -> Iterator[Any]:
     from hsdaemon.recording.frames import decoded
 
     audio = container.streams.audio[0]
-    convert = partial(av.AudioResampler, "fltp", audio.layout, audio.rate)
+    convert = partial(av.AudioResampler, "fltp", audio.cctx.layout, audio.cctx.rate)
     form, converter, is_damaged = None, convert(), False
     for frame in decoded(container, audio):
         if frame is None:

@@ -17,7 +17,7 @@ from hsdaemon.errors import HsdaemonError, RecordingError
 from hsdaemon.signals import Signal
 from hsdrivers.stream import Column, Stream
 
-Runs = Iterator[tuple[Floats, NDArray[Any]]]
+type Runs = Iterator[tuple[Floats, NDArray[Any]]]
 """Times on the recording's clock and values of shape (samples, columns), never empty."""
 
 
@@ -84,7 +84,7 @@ def library_errors(expected: str) -> Iterator[None]:
     """Turn whatever a library raises on a broken file into one message."""
     try:
         yield
-    except (HsdaemonError, OSError):
+    except HsdaemonError, OSError:
         raise
     except Exception as error:  # noqa: BLE001 (the libraries promise no narrower kind)
         raise RecordingError(f"it is not {expected}, or is damaged ({error})") from None

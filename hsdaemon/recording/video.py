@@ -31,7 +31,7 @@ def open_video(path: Path, config: Config) -> Iterator[Recording]:
 
 def _perceive(
     path: Path, config: Config, recording: Recording, files: ExitStack
-) -> Generator[float, None, None]:
+) -> Generator[float]:
     """Add the tracks. Pictures and sound each do without the other, and without its models."""
     lacks: dict[str, ModelError] = {}
     notes, lips, spools = recording.notes, LipSpool(files), Spools(files, recording.tracks)

@@ -49,7 +49,7 @@ class StreamChunks:
         """Frame samples. Each has its own stamp, so that none depends on an earlier chunk."""
         self.tally(stamps)
         if self._format == "string":
-            body = b"".join(map(_text_sample, stamps.tolist(), values.tolist()))
+            body = b"".join(map(_text_sample, stamps.tolist(), values.tolist(), strict=True))
         else:
             row = ("values", NUMBER_TYPES[self._format], values.shape[1:])
             rows = np.empty(len(stamps), [("stamp_bytes", "u1"), ("stamp", "<f8"), row])

@@ -30,7 +30,7 @@ def read_manifest(header: bytes) -> dict[str, Any] | None:
     """
     try:
         manifest = _get_own(fromstring(header))
-    except (ParseError, ValueError, LookupError):
+    except ParseError, ValueError, LookupError:
         return None
     if (version := manifest.get("format", FORMAT)) != FORMAT:
         raise RecordingError(f"it is in recording format {version}; install a newer hsdaemon")

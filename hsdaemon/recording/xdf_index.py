@@ -18,7 +18,7 @@ BLOCK_BYTES = 1 << 20
 LATEST_STAMP_S = 1e11
 FILE_HEADER, STREAM_HEADER, SAMPLES, CLOCK_OFFSET, BOUNDARY_MARK, STREAM_FOOTER = range(1, 7)
 
-Integers = NDArray[np.int64]
+type Integers = NDArray[np.int64]
 _LONGEST_PREFIX = 15
 """A length, a tag and a stream id."""
 

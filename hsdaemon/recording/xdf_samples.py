@@ -151,7 +151,7 @@ def _decode_text(
                     ]
                 )
             counts.append(len(rows) - before)
-        except (struct.error, IndexError, KeyError, OverflowError):
+        except struct.error, IndexError, KeyError, OverflowError:
             del stamps[before:], rows[before:]
             counts.append(-1)
     return np.array(stamps), np.array(rows, object), np.array(counts)

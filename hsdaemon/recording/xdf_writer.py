@@ -32,7 +32,7 @@ class Ticked(NamedTuple):
     group: Tone | None = None
 
 
-Item = Snapshot | Opened | Chunk | Ticked
+type Item = Snapshot | Opened | Chunk | Ticked
 
 
 class XdfWriter:
@@ -75,12 +75,12 @@ class XdfWriter:
         """Give the footers."""
         return b"".join(writer.chunks.footer() for writer in self._streams)
 
-    def _begin(self, stream: Stream, role: dict[str, Any]) -> "_Writer":
+    def _begin(self, stream: Stream, role: dict[str, Any]) -> _Writer:
         self._streams.append(writer := _Writer(len(self._streams) + 1, stream))
         self._headers.append(writer.chunks.header(stream_header(stream, role)))
         return writer
 
-    def _open(self, opened: Opened) -> "_Writer":
+    def _open(self, opened: Opened) -> _Writer:
         """A stream that comes back in the same shape goes on as the same stream."""
         stream, route = opened
         before = self._inputs.get(route.stream)

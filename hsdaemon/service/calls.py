@@ -3,18 +3,16 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
-from typing import TypeVar
 
 from hsdaemon.errors import CommandError
 
 PATIENCE_S = 4.0
 
-Result = TypeVar("Result")
-Submit = Callable[[Callable[[], None]], None]
+type Submit = Callable[[Callable[[], None]], None]
 """Has a job run on the engine's thread."""
 
 
-def settle(future: Future[Result], function: Callable[[], Result]) -> None:
+def settle[Result](future: Future[Result], function: Callable[[], Result]) -> None:
     """Give a future the outcome of a function, unless it has been cancelled."""
     if future.set_running_or_notify_cancel():
         try:
@@ -23,7 +21,7 @@ def settle(future: Future[Result], function: Callable[[], Result]) -> None:
             future.set_exception(error)
 
 
-def call(submit: Submit, function: Callable[[], Result]) -> Result:
+def call[Result](submit: Submit, function: Callable[[], Result]) -> Result:
     """Run a function on the engine's thread, or else make sure that it never runs."""
     future = Future[Result]()
     submit(partial(settle, future, function))

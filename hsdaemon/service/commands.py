@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Iterable
 from pathlib import PurePath
 from time import sleep
-from typing import TypeVar
 
 from hsdaemon.engine.inputs import ROOM
 from hsdaemon.errors import CommandError, HsdaemonError
@@ -32,8 +31,6 @@ log = logging.getLogger(__name__)
 
 IN_FLIGHT_S = 0.25
 """A file is closed this late, since a marker pushed just before the command may still be coming."""
-
-Result = TypeVar("Result")
 
 
 class Commands:
@@ -161,7 +158,7 @@ class Commands:
             for s in others
         )
 
-    def _call(self, function: Callable[[], Result]) -> Result:
+    def _call[Result](self, function: Callable[[], Result]) -> Result:
         return call(self._submit, function)
 
 

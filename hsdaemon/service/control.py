@@ -88,10 +88,8 @@ def _unpack(frames: list[bytes]) -> object:
         raise CommandError(f"a request may have {MOST_REQUEST_BYTES} bytes, not {size}")
     try:
         (packed,) = frames
-        request = msgpack.unpackb(packed)
-        repr(request)  # An error quotes it, which fails if it is nested too deeply.
-    except (ValueError, TypeError, RecursionError):
+        return msgpack.unpackb(packed)
+    except ValueError, TypeError:
         raise CommandError(
             'a request is one frame, a msgpack map such as {"command": "record_stop"}'
         ) from None
-    return request

@@ -15,7 +15,7 @@ def daemon_at(address: str) -> str | None:
     """Describe the daemon that publishes at an address, if one answers."""
     try:
         process = read_status(address, timeout_s=PATIENCE_S)["process"]
-    except (SocketError, ValueError, LookupError, TypeError):  # Anything may publish there.
+    except SocketError, ValueError, LookupError, TypeError:  # Anything may publish there.
         return None
     config = f", running {process['config']}" if process["config"] else ""
     return f"another hsdaemon (process {process['pid']}{config})"

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 from hsdaemon.engine.engine import Engine
 from hsdaemon.engine.inputs import Seat
@@ -28,8 +28,6 @@ from hsdaemon.service.profiles import (
 log = logging.getLogger(__name__)
 
 EVERY_S = 5.0
-
-Result = TypeVar("Result")
 
 
 class _Visit(NamedTuple):
@@ -150,13 +148,13 @@ class ProfileKeeper:
             log.error("%s", fault)
         self._fault = fault
 
-    def _wait(self, function: Callable[[], Result]) -> Result:
+    def _wait[Result](self, function: Callable[[], Result]) -> Result:
         try:
             return self._submit(function).result(PATIENCE_S)
         except TimeoutError:
             raise ProfileError(f"the disk of {self.folder} has stalled") from None
 
-    def _submit(self, function: Callable[[], Result]) -> Future[Result]:
+    def _submit[Result](self, function: Callable[[], Result]) -> Future[Result]:
         future = Future[Result]()
         self._jobs.put(partial(settle, future, function))
         return future

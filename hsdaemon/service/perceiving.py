@@ -97,7 +97,7 @@ class _AsSound(Driver):
     def title(self) -> str:
         return self.device.title
 
-    def read(self, stop: Event) -> Generator[Delivery, None, None]:
+    def read(self, stop: Event) -> Generator[Delivery]:
         keys = {}
         with closing(self.device.read(stop)) as deliveries:
             for delivery in deliveries:

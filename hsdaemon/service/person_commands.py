@@ -13,7 +13,7 @@ from hsdrivers.clock import local_clock
 REST_S = 120.0
 SPAN_S = 10.0
 
-Reply = dict[str, Any]
+type Reply = dict[str, Any]
 
 
 def calibrate(session: Session, request: Calibrate) -> Reply:

@@ -145,5 +145,8 @@ def read_request(message: object) -> Request:
         return _REQUESTS.validate_python(message)
     except ValidationError as error:
         problem = error.errors()[0]
+        if not problem["loc"]:
+            known = ", ".join(_REQUESTS.json_schema()["discriminator"]["mapping"])
+            raise CommandError(f"a request is a map whose command is one of {known}") from None
         place, reason = explain(problem | {"loc": problem["loc"][1:] or ("request",)})
         raise CommandError(f"{place}: {reason}"[:500]) from None

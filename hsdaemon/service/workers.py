@@ -39,7 +39,7 @@ class Perceiving(Driver):
         """Name the device."""
         return self.device.title
 
-    def read(self, stop: Event) -> Generator[Delivery, None, None]:
+    def read(self, stop: Event) -> Generator[Delivery]:
         """Deliver until stopped. A fault on any of the threads is raised here."""
         crew = _Crew()
         capture = crew.start(lambda: self._capture(crew), f"{self.title} capture")
@@ -61,7 +61,7 @@ class Perceiving(Driver):
             for thread in crew.threads:  # The device must be free before it is opened again.
                 thread.join()
 
-    def _capture(self, crew: "_Crew") -> None:
+    def _capture(self, crew: _Crew) -> None:
         workers: dict[str, list[_Worker]] = {}
         with closing(self.device.read(crew.stop)) as deliveries:
             for delivery in deliveries:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import typer
 from pydantic import ValidationError
@@ -16,7 +16,6 @@ from hsdaemon.setup.config_text import config_text, listing, printable
 from hsdaemon.setup.discovery import SERIAL_DRIVERS, Found, survey
 from hsdaemon.signals import GROUPED_KINDS, Site
 
-T = TypeVar("T")
 Table = dict[str, Any]
 
 _ANALOG = ("ecg", "eda", "rsp", "ppg", "emg", "eeg")
@@ -57,7 +56,7 @@ def write_config(path: Path, *, span_s: float, ports: list[str], replace: bool) 
     typer.echo(f"\nWrote {path}. Check it with `hsdaemon doctor -c {path}`.")
 
 
-def _ask(question: str, default: str | None, understand: Callable[[str], T]) -> T:
+def _ask[T](question: str, default: str | None, understand: Callable[[str], T]) -> T:
     """Ask until the answer is understood."""
     while True:
         try:

@@ -96,7 +96,7 @@ class Run(NamedTuple):
             raise OSError(0, f"it ended with status {status}")
 
 
-Step = Write | Folder | Link | Run
+type Step = Write | Folder | Link | Run
 
 
 def take_steps(steps: list[Step]) -> None:

@@ -17,7 +17,7 @@ from hsdaemon.config.sockets import Zmq
 from hsdaemon.errors import SocketError
 from hsdaemon.service.live import run_live
 
-Message = dict[str, Any]
+type Message = dict[str, Any]
 
 
 class Trial(NamedTuple):

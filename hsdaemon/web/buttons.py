@@ -33,7 +33,7 @@ async def press(address: str, request: Request) -> JSONResponse:
         return _refuse(f"send the command's keys as a JSON object: {error}", 400)
     try:
         reply = await run_in_threadpool(_ask, address, command, arguments)
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         return _refuse("a number is too large, or a value too deeply nested", 400)
     except CommandError as error:
         return _refuse(str(error), 409)

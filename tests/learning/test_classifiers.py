@@ -56,7 +56,7 @@ def lessons_of(random, strength, people=10, inputs=40):
 
 def test_logistic_regression_agrees_with_scikit_learn(clouds):
     sample, truth = clouds
-    referee = LogisticRegression(C=1 / (methods.PENALTY * ROWS), tol=1e-8).fit(sample.values, truth)
+    referee = LogisticRegression(alpha=methods.PENALTY * ROWS, tol=1e-8).fit(sample.values, truth)
     np.testing.assert_allclose(methods.logistic(sample)["projection"], referee.coef_.T, atol=5e-3)
 
 

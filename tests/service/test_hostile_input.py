@@ -21,7 +21,8 @@ from tests.support.waiting import wait_for
 REQUESTS = {
     "too large": ([msgpack.packb({"command": "mark", "text": "x" * 8_000_000})], "1048576 bytes"),
     "two frames": ([msgpack.packb({"command": "mark", "text": "x"})] * 2, "one frame"),
-    "too deep": ([b"\x81\xa7command" + b"\x91" * 1000 + b"\x00"], "msgpack map"),
+    "deep": ([b"\x81\xa7command" + b"\x91" * 1000 + b"\x00"], "command is one of"),
+    "too deep": ([b"\x81\xa7command" + b"\x91" * 2000 + b"\x00"], "msgpack map"),
     "a promise of 4 GB": ([b"\xdd\xff\xff\xff\xff"], "msgpack map"),
     "not UTF-8": ([b"\x81\xa7command\xa2\xff\xfe"], "msgpack map"),
     "a list as a key": ([b"\x81\x90\x00"], "msgpack map"),

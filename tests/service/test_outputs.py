@@ -214,7 +214,7 @@ def test_the_example_experiment_records_its_trials(lab):
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not on the PATH")
 def test_the_javascript_example_prints_estimates(lab):
     script, address = ROOT / "examples/newest.mjs", lab.websocket.replace("http", "ws", 1)
-    command = ["node", "--experimental-websocket", "--no-warnings", script, address]
+    command = ["node", script, address]
     assert first_match(command, r"p1 arousal -?0\.\d\d\n")
 
 

@@ -113,7 +113,11 @@ def test_autostart_does_not_hide_that_a_recording_was_cut(tmp_path, crash):
 
 
 def test_what_is_forgotten_leaves_the_note_at_once(tmp_path):
-    with scripted(tmp_path, ECG) as script, Resumption(script.session, Path("a.toml")):
+    person = {"profiles": tmp_path / "profiles"}
+    with (
+        scripted(tmp_path, ECG, person=person) as script,
+        Resumption(script.session, Path("a.toml")),
+    ):
         script.session.reseat(Seat("p1", "ann", {"is_profile": True}))
         script.start()
         script.session.daemon.do_chores(script.now)

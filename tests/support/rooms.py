@@ -204,7 +204,7 @@ def write_room(path, room, rate_hz=15, preset="ultrafast"):
     turns = turns_of(room)
     with av.open(path, "w") as container:
         video = container.add_stream("libx264", rate_hz, {"preset": preset})
-        video.width, video.height, video.codec_context.thread_count = WIDTH, HEIGHT, 1
+        video.cctx.width, video.cctx.height, video.cctx.thread_count = WIDTH, HEIGHT, 1
         if room.sound != "none":
             audio = container.add_stream("aac", SOUND_HZ, layout="mono")
             frame = av.AudioFrame.from_ndarray(sound_track(room)[None], "fltp", "mono")

@@ -45,9 +45,11 @@ class Scripted:
 
 
 @contextmanager
-def scripted(folder, *streams, source=(), **recording):
+def scripted(folder, *streams, source=(), person=(), **recording):
     sources = [{"driver": "lsl", "stream": "Strap", **dict(source)}]
-    config = Config(source=sources, recording={"directory": folder, **recording})
+    config = Config(
+        source=sources, person=dict(person), recording={"directory": folder, **recording}
+    )
     script = Scripted()
     with (
         patch("hsdaemon.service.session.local_clock", lambda: script.now),

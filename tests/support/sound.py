@@ -62,7 +62,7 @@ def write_sound(path, sound, codec="pcm_f32le", rate_hz=RATE_HZ):
     layout = "mono" if len(planes) == 1 else "stereo"
     with av.open(path, "w") as file:
         stream = file.add_stream(codec, rate_hz, layout=layout)
-        stream.bit_rate = 64_000
+        stream.cctx.bit_rate = 64_000
         for start in range(0, planes.shape[1], 1024):
             frame = av.AudioFrame.from_ndarray(planes[:, start:][:, :1024].copy(), "fltp", layout)
             frame.rate, frame.pts = rate_hz, start

@@ -103,8 +103,8 @@ def blendshape_errors(frames):
 def write_video(path, frames, times, *, rotation=0, codec="libx264", options=None):
     with av.open(path, "w", options=options or {}) as container:
         stream = container.add_stream(codec, 30, {"preset": "veryfast"} if "x264" in codec else {})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.codec_context.time_base = Fraction(1, 3000)
+        stream.cctx.height, stream.cctx.width = frames[0].shape[:2]
+        stream.cctx.time_base = Fraction(1, 3000)
         if rotation:
             stream.set_display_rotation(rotation)
         for picture, t in zip(frames, times, strict=True):

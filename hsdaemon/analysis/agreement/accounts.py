@@ -158,7 +158,7 @@ def _take_results(video: Video, name: str, folder: Path, notes: list[str]) -> No
         origin = float(summary["start"]) if is_xdf(Path(summary["file"])) else 0.0
         length_s, tone = float(summary["end"]) - origin, summary["group"]["tone"]
         emotions = {person_named(seat): own["emotion"] for seat, own in summary["people"].items()}
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         raise RecordingError(f"the results in {folder} are not whole; run analyze again") from None
     latest_s = max((each.t for own in video.raters.values() for each in own.responses), default=0)
     if latest_s > length_s + SLACK_S:

@@ -33,7 +33,7 @@ _COLUMNS = {
     "tone": "(final |overall )?(group )?tone",
 }
 
-Row = list[str]
+type Row = list[str]
 
 
 class Grid(NamedTuple):

@@ -18,8 +18,8 @@ from hsdaemon.analysis.agreement.matching import Judge, Match, confirmed, found_
 
 CHANCES = ("at_random", "at_random_times")
 
-Scores = dict[str, Any]
-Labels = list[tuple[str, str]]
+type Scores = dict[str, Any]
+type Labels = list[tuple[str, str]]
 
 
 def score(videos: Collection[Video], window_s: float) -> Scores:

@@ -54,7 +54,7 @@ def _table(header: Sequence[str], rows: Sequence[tuple[str, Scores]], keys: Sequ
         lines.append([f"  {printable}", counted, *(_figure(row, key) for key in keys)])
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
     return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=True)]).rstrip()
         for name, *cells in lines
     )
 

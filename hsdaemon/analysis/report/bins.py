@@ -14,7 +14,7 @@ from hsdaemon.dsp.kernel import Floats
 
 MOST_BINS = 1024
 
-Key = tuple[str, str]
+type Key = tuple[str, str]
 """What is measured, and of what, such as ``("quality", "ecg")``."""
 _LOOKS: Key = ("", "")
 

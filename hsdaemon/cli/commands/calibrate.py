@@ -45,7 +45,7 @@ def calibrate(
             _tell(_follow(estimates, reply))
 
 
-def _follow(estimates: "Subscriber", reply: "Reply") -> dict[str, "Calibration | None"]:
+def _follow(estimates: Subscriber, reply: Reply) -> dict[str, Calibration | None]:
     """Give how each seat's calibration ended; None if something else ended it."""
     from rich.console import Console
     from rich.progress import Progress
@@ -69,7 +69,7 @@ def _follow(estimates: "Subscriber", reply: "Reply") -> dict[str, "Calibration |
     return ends
 
 
-def _tell(ends: dict[str, "Calibration | None"]) -> None:
+def _tell(ends: dict[str, Calibration | None]) -> None:
     faults = []
     for seat, end in ends.items():
         if end is None:

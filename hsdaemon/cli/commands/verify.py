@@ -26,7 +26,7 @@ def verify(
     raise typer.Exit(bool(verdict.problems))
 
 
-def _lines(verdict: "Verdict") -> Iterator[str]:
+def _lines(verdict: Verdict) -> Iterator[str]:
     for stream in verdict.streams:
         whose = f" of {stream.person}" if stream.person else ""
         line = f"{stream.name!r} ({stream.type!r}){whose}: {stream.samples} samples"

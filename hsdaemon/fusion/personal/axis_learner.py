@@ -16,7 +16,7 @@ PASSING_SD, PASSING_S = 0.3, 30.0
 RATING_SD = 0.15
 _LONG_AGO_S = 3600.0
 
-Inputs = dict[str, float]
+type Inputs = dict[str, float]
 
 
 class AxisLearner(Stateful):

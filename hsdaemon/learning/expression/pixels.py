@@ -28,7 +28,7 @@ FILED_AS = {
 }
 """The assumed chance that a face of each VOTED emotion is filed under fear or disgust."""
 
-Weights = dict[str, Any]
+type Weights = dict[str, Any]
 
 
 def load_backbone() -> Weights:

@@ -25,7 +25,7 @@ class Stills:
     emotions: NDArray[np.str_]
     shares: NDArray[np.float32]
 
-    def __getitem__(self, chosen: NDArray[np.bool_]) -> "Stills":
+    def __getitem__(self, chosen: NDArray[np.bool_]) -> Stills:
         return Stills(self.images[chosen], self.emotions[chosen], self.shares[chosen])
 
 
@@ -33,7 +33,7 @@ def read_voted(data: Path) -> dict[str, Stills]:
     """Read FER+ as `train`, `tune` and `test`: 80, 10 and 10 % by FER2013 row number."""
     emotions, arrays = _read(data / "face" / "ferplus")
     votes = arrays["votes"][:, : len(VOTED)].astype(np.float32)
-    shares = votes / np.maximum(votes.sum(axis=1, keepdims=True), 1)
+    shares = votes / votes.sum(axis=1, keepdims=True).clip(min=1)
     stills, tenth = Stills(arrays["images"], emotions, shares), arrays["row"] % 10
     return {"train": stills[tenth > 1], "tune": stills[tenth == 1], "test": stills[tenth == 0]}
 

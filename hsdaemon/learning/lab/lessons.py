@@ -19,7 +19,7 @@ from hsdaemon.models.lab import CLASS
 MOST_TAUGHT_ROWS = 5000
 """Neighbouring seconds say nearly the same, so a fit takes about this many, from all stretches."""
 
-Places = NDArray[np.intp]
+type Places = NDArray[np.intp]
 
 
 @dataclass(frozen=True)

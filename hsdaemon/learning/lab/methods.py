@@ -20,7 +20,7 @@ SHRINKAGE = 0.05
 THRESHOLDS = np.linspace(-1.5, 1.5, 13)
 """Those that are tried, in standard deviations."""
 
-Numbers = dict[str, Floats]
+type Numbers = dict[str, Floats]
 
 
 class Sample(NamedTuple):

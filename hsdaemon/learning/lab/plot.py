@@ -36,7 +36,7 @@ def fisher_plot(school: School, question: str) -> Html:
         meaning = "Across is the best direction; each person or day has a row."
     names = lessons.classes
     if question != CLASS:
-        names, truth = ["rated lower", "rated higher"], 1.0 * (truth > truth.mean())
+        names, truth = ["rated lower", "rated higher"], (truth > truth.mean()).astype(np.float64)
     low, high = np.percentile(points, [0.5, 99.5], axis=0)
     shares = np.clip((points - low) / np.maximum(high - low, 1e-9), 0, 1)
     places = (MARGIN + abs([0, 1] - shares) * (np.array([WIDTH, HEIGHT]) - 2 * MARGIN)).astype(int)

@@ -20,9 +20,9 @@ POOLED = "all channels"
 LEAST_GAIN_SHARE = 1 / 3
 """On an axis, a channel that gains less than this of the best would only dilute it."""
 
-Classifiers = dict[str, dict[str, Classifier]]
+type Classifiers = dict[str, dict[str, Classifier]]
 """By channel or ``JOINED``, and then by question."""
-Answers = dict[str, dict[str, Floats]]
+type Answers = dict[str, dict[str, Floats]]
 """By question, and then by who answers: a row of logits for each second, or a value on an axis."""
 
 

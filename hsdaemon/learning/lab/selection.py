@@ -26,7 +26,7 @@ def select(values: Floats, shares: Floats, weights: Floats, folds: NDArray[np.in
         errors, size = criterion.errors(sets), len(sets[0])
         if is_better := size not in best or errors.min() < best[size][0] - LEAST_GAIN:
             best[size] = errors.min(), sets[errors.argmin()]
-        return is_better
+        return bool(is_better)
 
     size = 0
     while size < min(MOST_CHOSEN, values.shape[1]):

@@ -15,7 +15,7 @@ from hsdaemon.learning.labels import LabelError
 QUADRANTS = {"joy": (1, 1), "anger": (1, -1), "sadness": (-1, -1), "bliss": (-1, 1)}
 """The signs of arousal and of pleasure, with the names of the Augsburg system."""
 
-Texts = NDArray[np.object_]
+type Texts = NDArray[np.object_]
 
 
 def name_classes(conditions: Texts, wanted: Sequence[str]) -> Texts:

@@ -56,7 +56,10 @@ def as_markdown(title: str, marks: Marks) -> list[str]:
     header, *rows = as_rows(title, marks)
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     rule = ["-" * width for width in widths]
-    return [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in (header, rule, *rows)]
+    return [
+        f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |"
+        for row in (header, rule, *rows)
+    ]
 
 
 def _by_axis(pairs: Pairs, values: Floats, least: float) -> dict[str, Interval]:

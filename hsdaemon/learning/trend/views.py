@@ -16,8 +16,8 @@ from hsdaemon.learning.trend.pairs import MARKS, SIDES, Pairs
 from hsdaemon.perceivers.catalogue import WORDS
 from hsdaemon.perceivers.meaning import WIDTH, embed, meaning_inputs
 
-Control = Literal["shuffled lexicon", "random embeddings"]
-Encoder = Callable[[str, Sequence[str]], Floats]
+type Control = Literal["shuffled lexicon", "random embeddings"]
+type Encoder = Callable[[str, Sequence[str]], Floats]
 """From a kind and the phrases of its cues."""
 
 MEANING_SIZE = 16.0

@@ -20,7 +20,7 @@ MOUTH = np.s_[..., 33:, 17:31]
 _SPOKEN = ("jaw", "mouth_close", "mouth_funnel", "mouth_pucker", "mouth_lower_down", "mouth_roll")
 _IS_UNSPOKEN = np.array([not shape.startswith(_SPOKEN) for shape in BLENDSHAPES])
 
-Array = NDArray[Any]
+type Array = NDArray[Any]
 
 
 def portrait(picture: Picture, mesh: Mesh) -> Array:

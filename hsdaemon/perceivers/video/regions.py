@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Picture = NDArray[Any]
+type Picture = NDArray[Any]
 """Bytes of shape (height, width, 3), in RGB."""
-Points = NDArray[Any]
+type Points = NDArray[Any]
 """Pixels right and down from the top left corner, shape (points, 2), or 3 with depth."""
 
 
@@ -22,12 +22,12 @@ class Region(NamedTuple):
     turn: float = 0.0
     """Clockwise, in radians."""
 
-    def moved(self, right: float = 0.0, down: float = 0.0, scale: float = 1.0) -> "Region":
+    def moved(self, right: float = 0.0, down: float = 0.0, scale: float = 1.0) -> Region:
         """Shift along its own edges, by shares of its side, and then grow."""
         x, y = self._axes() @ (right, down) + (self.x, self.y)
         return Region(float(x), float(y), self.side * scale, self.turn)
 
-    def distance(self, other: "Region") -> float:
+    def distance(self, other: Region) -> float:
         """Measure how far off another is, in place and in size. About 1 is one side away."""
         apart = math.hypot(self.x - other.x, self.y - other.y) / max(self.side, other.side)
         return apart + abs(math.log(self.side / other.side))

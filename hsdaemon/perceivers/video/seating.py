@@ -61,7 +61,7 @@ class Seating:
             by_size[count - 1].box.side > FOREGROUND * by_size[count].box.side
         )
         chosen = _row_by_row(by_size[:count] if stand_out else tracks)[:count]
-        self.seats += map(Seat, self._named, (track.box for track in chosen), chosen)
+        self.seats += map(Seat, self._named, (track.box for track in chosen), chosen, strict=False)
         return [track for track in tracks if track not in chosen]
 
     def _returns(self, track: Track, tracks: Sequence[Track]) -> bool:

@@ -40,7 +40,7 @@ class Table:
         self._noted: set[object] = set()
         self.head = next(self.blocks())
 
-    def blocks(self) -> Iterator["Block"]:
+    def blocks(self) -> Iterator[Block]:
         """Read from the first row."""
         layout, size = self.layout, self.path.stat().st_size
         with open_lines(self.path) as file:
@@ -94,7 +94,7 @@ class Block:
     def __len__(self) -> int:
         return len(self.frame)
 
-    def only(self, is_kept: Any) -> "Block":
+    def only(self, is_kept: Any) -> Block:
         """Give some of the rows."""
         return self if is_kept.all() else Block(self.table, self.frame[is_kept])
 

@@ -30,7 +30,7 @@ _UNITS_S = {
     "h|hours?": 3600.0,
 }
 
-Timed = Iterator[tuple[Floats, Block]]
+type Timed = Iterator[tuple[Floats, Block]]
 
 
 class Clock(NamedTuple):

@@ -33,7 +33,7 @@ _SUFFIXED = re.compile(
     re.IGNORECASE,
 )
 
-Row = list[str]
+type Row = list[str]
 
 
 @dataclass(frozen=True)

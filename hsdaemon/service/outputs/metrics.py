@@ -42,7 +42,7 @@ MEANINGS = {
     "channel_age_seconds": "Since the last sample behind a channel's decision.",
     "channel_failures_total": "How often a channel has failed and begun afresh.",
 }
-Sample = tuple[str, dict[str, str], float | None]
+type Sample = tuple[str, dict[str, str], float | None]
 
 
 class Metrics:

@@ -14,7 +14,7 @@ from hsdaemon.config.outputs import OscOutput
 log = logging.getLogger(__name__)
 
 UNKNOWN = "unknown"
-Values = Iterator[tuple[str, float | str]]
+type Values = Iterator[tuple[str, float | str]]
 
 
 class Osc:

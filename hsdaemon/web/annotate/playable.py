@@ -64,10 +64,10 @@ def make_playable(
             notes = [] if container.streams.audio else ["it has no sound"]
             stated_s = length_s(container)
             next(timed_frames(container, stream, notes))
-            form = WEBM if as_webm or stream.codec.canonical_name in WEBM.pictures else MP4
+            form = WEBM if as_webm or stream.cctx.codec.canonical_name in WEBM.pictures else MP4
             keeps_pictures = (
-                stream.codec.canonical_name in form.pictures
-                and stream.codec_context.pix_fmt in ("yuv420p", "yuvj420p")
+                stream.cctx.codec.canonical_name in form.pictures
+                and stream.cctx.pix_fmt in ("yuv420p", "yuvj420p")
                 and container.format.name.startswith(("mov", "matroska"))  # Others time loosely.
             )
             if keeps_pictures and _plays_as_it_is(container, form):
@@ -85,7 +85,7 @@ def make_playable(
 
 def _plays_as_it_is(container: Any, form: Form) -> bool:
     """A browser's own recordings state no length, so that no player can seek in them."""
-    sounds = [stream.codec_context for stream in container.streams.audio[:1]]
+    sounds = [stream.cctx for stream in container.streams.audio[:1]]
     return (
         form.name in container.format.name
         and all(sound and sound.codec.canonical_name in form.sounds for sound in sounds)
@@ -110,7 +110,7 @@ def _convert(
             target = out.add_stream(encoder, stream.guessed_rate or 25, {"g": "50", **options})
             parts = [_pictures(seen, stream, target, notes)]
         for sound in heard.streams.audio[:1]:
-            if sound.codec_context is None:
+            if sound.cctx is None:
                 raise RecordingError("its sound is in a format that FFmpeg cannot decode")
             parts.append(_sound(heard, sound, out.add_stream(form.sound_encoder, SOUND_HZ)))
         for t, packets in heapq.merge(*parts, key=itemgetter(0)):
@@ -139,8 +139,8 @@ def _pictures(
         if last_t < 0:
             scale = min(LONGEST_SIDE_PX / max(frame.width, frame.height), 1)
             sides = (2 * max(round(side * scale / 2), 1) for side in (frame.width, frame.height))
-            target.width, target.height = sides
-            target.codec_context.time_base = _TICK
+            target.cctx.width, target.cctx.height = sides
+            target.cctx.time_base = _TICK
         frame.pts, frame.time_base, last_t = round(t / _TICK), _TICK, t
         yield t, target.encode(frame)
     yield last_t, target.encode()
