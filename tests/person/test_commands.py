@@ -7,7 +7,6 @@ import threading
 import time
 from contextlib import contextmanager
 from datetime import date, timedelta
-from functools import partial
 from unittest.mock import Mock, patch
 
 import numpy as np
@@ -56,9 +55,8 @@ class Lab:
 @contextmanager
 def lab_in(folder, source=(), **person):
     with (
-        patch("tests.support.session.Config", partial(Config, person=person)),
         patch("hsdaemon.service.commands.IN_FLIGHT_S", 0),
-        scripted(folder / "recordings", ECG, source=source) as script,
+        scripted(folder / "recordings", ECG, source=source, person=person) as script,
         patch("hsdaemon.service.person_commands.local_clock", lambda: script.now),
         script.session.keeper,
     ):
