@@ -16,7 +16,7 @@ import numpy as np
 
 from hsdrivers.clock import local_clock
 from hsdrivers.driver import Delivery, Driver
-from hsdrivers.errors import DriverError
+from hsdrivers.errors import DriverError, needs_extra
 from hsdrivers.stream import Chunk, Column, Stream
 
 OPEN_S, STALL_S = 8.0, 2.0
@@ -58,7 +58,7 @@ class Camera(Driver):
     def read(self, stop: Event) -> Generator[Delivery]:
         """Deliver until stopped, unplugged or stalled."""
         if not find_spec("cv2"):
-            raise DriverError("a camera needs the video extra: pip install 'hsdaemon[video]'")
+            raise DriverError(f"a camera {needs_extra('video')}")
         newest, done = _Newest(), Event()
         thread = Thread(target=self._capture, args=(newest, done), name=self.title, daemon=True)
         thread.start()

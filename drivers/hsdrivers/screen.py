@@ -11,7 +11,7 @@ import numpy as np
 
 from hsdrivers.clock import local_clock
 from hsdrivers.driver import Delivery, Driver
-from hsdrivers.errors import DriverError
+from hsdrivers.errors import DriverError, needs_extra
 from hsdrivers.stream import Chunk, Column, Stream
 
 SMALLEST_PX = 32
@@ -55,7 +55,7 @@ class Screen(Driver):
     def read(self, stop: Event) -> Generator[Delivery]:
         """Deliver until stopped, or until the display or the region is gone."""
         if not (find_spec("mss") and find_spec("cv2")):
-            raise DriverError("a screen needs the video extra: pip install 'hsdaemon[video]'")
+            raise DriverError(f"a screen {needs_extra('video')}")
         import cv2
         import mss
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hsdrivers.clock import local_clock
-from hsdrivers.errors import DriverError
+from hsdrivers.errors import DriverError, needs_extra
 
 BLOCK_S = 0.04
 MOST_WAITING = 250
@@ -144,9 +144,7 @@ def _portaudio() -> Any:
     try:
         import sounddevice
     except ImportError:
-        raise DriverError(
-            "microphones need the audio extra: pip install 'hsdaemon[audio]'"
-        ) from None
+        raise DriverError(f"a microphone {needs_extra('audio')}") from None
     except OSError:
         raise DriverError("microphones need PortAudio: apt install libportaudio2") from None
     return sounddevice

@@ -91,7 +91,7 @@ def _connect(address: str) -> Iterator[Any]:
         import distributed
     except ImportError:
         raise WorkerError(
-            "--scheduler needs the cluster extra: pip install 'hsdaemon[cluster]'"
+            "--scheduler needs the cluster extra: run `pip install '.[cluster]'` in the clone"
         ) from None
     try:
         client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)

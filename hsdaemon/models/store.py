@@ -12,6 +12,7 @@ from typing import NamedTuple
 from platformdirs import user_data_path
 
 from hsdaemon.errors import HsdaemonError
+from hsdrivers.errors import needs_extra
 
 FOLDER_VARIABLE = "HSDAEMON_MODELS"
 
@@ -65,10 +66,7 @@ class Model(NamedTuple):
     def check_libraries(self) -> None:
         """Name the extra to install, if it is missing."""
         if not self.has_libraries:
-            raise ModelError(
-                f"the {self.name} model needs the {self.extra} extra: "
-                f"pip install 'hsdaemon[{self.extra}]'"
-            )
+            raise ModelError(f"the {self.name} model {needs_extra(self.extra)}")
 
 
 def models_folder() -> Path:

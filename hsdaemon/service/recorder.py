@@ -15,6 +15,7 @@ from hsdaemon.service.disk import DiskWatch
 from hsdaemon.service.streams import Streams
 from hsdaemon.service.take import Take
 from hsdrivers.clock import local_clock
+from hsdrivers.errors import needs_extra
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ class Recorder:
             try:
                 import_module("hsdaemon.recording.raw_media")
             except ImportError:
-                raise ConfigError("raw_media needs PyAV; install hsdaemon[audio]") from None
+                raise ConfigError(f"raw_media {needs_extra('audio')}") from None
 
     def __enter__(self) -> Self:
         self._disk = DiskWatch(self.config.recording.directory)

@@ -171,7 +171,7 @@ def test_the_base_install_names_the_extra(tmp_path):
     command = [sys.executable, "-c", script, "analyze", path, "--out", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1
-    assert done.stderr.count("hsdaemon[audio]") == 1
+    assert done.stderr.count("'.[audio]'` in the clone, on Python 3.14") == 1
     assert "Traceback" not in done.stderr
 
 

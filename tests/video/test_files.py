@@ -100,5 +100,5 @@ def test_without_the_extra_the_message_names_it(tmp_path, command):
     arguments = [sys.executable, "-c", program, *command]
     done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert done.returncode
-    assert "hsdaemon[video]" in done.stderr
+    assert "'.[video]'` in the clone, on Python 3.14" in done.stderr
     assert "Traceback" not in done.stderr

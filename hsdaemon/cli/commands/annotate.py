@@ -35,13 +35,14 @@ def annotate(
     from hsdaemon.config.web import Server
     from hsdaemon.web.annotate.marks import prepare_folder
     from hsdaemon.web.serving import serving
+    from hsdrivers.errors import needs_extra
 
     try:
         from hsdaemon.web.annotate.app import Sitting
         from hsdaemon.web.annotate.playable import make_playable
         from hsdaemon.web.annotate.roster import calling_roll
-    except ModuleNotFoundError as error:
-        raise RecordingError(f"annotate needs {error.name}; install hsdaemon[video]") from None
+    except ModuleNotFoundError:
+        raise RecordingError(f"annotate {needs_extra('video')}") from None
 
     settings, console = load_config(config), Console(stderr=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that no copy is left behind.
