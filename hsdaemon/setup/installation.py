@@ -146,6 +146,7 @@ class Installation:
     def _start(self, config: Config, names: list[str]) -> Iterator[Step]:
         places = self._places
         for model in needed_models(config):
+            model.check_libraries()  # The service will run on this Python.
             if not all(self._at(places.models / name).is_file() for name in model.files):
                 program = [sys.executable, "-m", "hsdaemon", "models", "fetch", model.name]
                 yield Run(["env", f"{FOLDER_VARIABLE}={places.models}", *program])

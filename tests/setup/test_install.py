@@ -8,6 +8,7 @@ import pytest
 
 from hsdaemon.config.file import load_config
 from hsdaemon.errors import ConfigError
+from hsdaemon.models.store import ModelError
 from hsdaemon.setup.installation import Installation
 from hsdaemon.setup.keys import make_keys
 from hsdaemon.setup.places import SHIPPED, Places
@@ -87,6 +88,13 @@ def test_a_mistake_is_refused_before_anything_is_changed(install, root, settings
     with pytest.raises(ConfigError, match=words):
         install(settings, room)
     assert sorted(root.rglob("*")) == before
+
+
+def test_a_camera_is_refused_by_a_python_that_lacks_its_extra(install, root, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ai_edge_litert", None)
+    with pytest.raises(ModelError, match=r"needs the video extra.*Python 3\.14"):
+        install('[[source]]\ndriver = "camera"')
+    assert not root.exists()
 
 
 @pytest.mark.parametrize("name", ["hsdaemon", "hsdaemon-web"])
