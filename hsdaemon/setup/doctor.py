@@ -16,6 +16,8 @@ from hsdaemon.setup.trial import Message, Trial, try_out
 GOOD_QUALITY = 0.5
 LOW_BATTERY_PCT = 20
 RECENT_S = 3.0
+SETTLING_S = 10.0
+"""How long a good ECG or skin conductance may take to show its quality."""
 
 _FIXES = {
     "ecg": "moisten or renew the electrodes, check the leads, and keep away from mains cables",
@@ -36,17 +38,24 @@ _MAY_REST = ("face", "posture", "voice", "words", "rsp", "hr")
 
 def examine(config: Config, span_s: float) -> Iterator[Finding]:
     """Check the machine, listen to the sources for ``span_s`` if that is not 0, and sum up."""
-    yield from check_machine(config)
+    told = set()
+    for finding in check_machine(config):
+        told.add(finding.text)
+        yield finding
     trial = Trial({"sources": []}, {})
     if span_s:
         try:
             trial = try_out(config, span_s)
         except HsdaemonError as error:
-            yield Finding(Verdict.PROBLEM, "daemon", str(error))
+            if str(error) not in told:
+                yield Finding(Verdict.PROBLEM, "daemon", str(error))
     for source in trial.status["sources"]:
         yield from _judge_source(source)
-    for person, estimates in trial.estimates.items():
-        yield from _judge_channels(person, estimates)
+    channels = [f for pair in trial.estimates.items() for f in _judge_channels(*pair)]
+    yield from channels
+    if span_s < SETTLING_S and any(finding.verdict != Verdict.OK for finding in channels):
+        text = f"a good signal can read low after only {span_s:g} s; try again without --seconds"
+        yield Finding(Verdict.WARNING, "trial", text)
     yield from _judge_axes(config, trial)
 
 

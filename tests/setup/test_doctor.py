@@ -55,7 +55,25 @@ def test_doctor_tells_a_good_lead_from_a_flat_one_on_an_emulated_board(recording
         "p1: this set-up can estimate arousal; pleasure needs",
     ):
         assert line in done.stdout
+    assert "can read low" not in done.stdout
     assert not Path("recordings").exists()
+
+
+def test_a_trial_too_short_to_judge_a_signal_says_so():
+    command = [*COMMAND, "emulate", "cyton", "--link", "port"]
+    with running(command, stdout=subprocess.PIPE, text=True) as emulator:
+        source = "".join(iter(emulator.stdout.readline, "\n"))
+        Path("hsdaemon.toml").write_text(f'{source}[zmq]\npublish = "{free_address()}"\n')
+        done = hsdaemon("doctor", "--seconds", 4)
+    is_low = any(f"{verdict} p1 e" in done.stdout for verdict in ("problem ", "warning "))
+    assert ("trial: a good signal can read low after only 4 s" in done.stdout) == is_low
+
+
+def test_a_missing_model_is_named_once(monkeypatch):
+    monkeypatch.setenv("HSDAEMON_MODELS", "none")
+    config = {"source": [{"driver": "camera"}], "zmq": {"publish": free_address()}}
+    texts = [finding.text for finding in examine(Config.model_validate(config), 1)]
+    assert sum("the face model" in text for text in texts) == 1
 
 
 @pytest.mark.parametrize("arguments", [["doctor", "--seconds", "1"], ["run"]])
