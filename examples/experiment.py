@@ -27,7 +27,10 @@ class Window:
 
 window = Window()
 with Control(ADDRESS) as daemon, Subscriber(ADDRESS, person="p1") as estimates:
-    print("recording", daemon.start_recording(participant=PARTICIPANT, task="sums").path)
+    started = daemon.start_recording(participant=PARTICIPANT, task="sums")
+    print("recording", started.path)
+    for warning in started.warnings:  # Such as a disk that is nearly full.
+        print("warning:", warning)
     try:
         for trial in range(1, TRIALS + 1):
             estimate = estimates.latest()
