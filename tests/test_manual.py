@@ -65,6 +65,14 @@ def test_commands_have_the_options_shown(page):
         assert {word for word in arguments if re.match("--?[a-z]", word)} <= known
 
 
+def test_usage_names_each_argument_in_capitals_and_leaves_the_dots_to_typer():
+    pending = [typer.main.get_command(app)]
+    for command in pending:
+        pending += getattr(command, "commands", {}).values()
+        for argument in (p for p in command.params if p.param_type_name == "argument"):
+            assert re.fullmatch("[A-Z]+", argument.metavar or ""), command.name
+
+
 @every_page
 def test_configurations_load(page, tmp_path):
     for block in blocks(page, "toml"):

@@ -12,7 +12,7 @@ from hsdaemon.learning.request import LeaveOut, Request, Target
 
 Data = Annotated[
     list[Path],
-    typer.Argument(metavar="DATA...", help="A labels.csv, its folder, or recordings with markers."),
+    typer.Argument(metavar="DATA", help="A labels.csv, its folder, or recordings with markers."),
 ]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Gets the results.")]
 Wanted = Annotated[

@@ -15,7 +15,7 @@ LONGEST_WINDOW_S = 3600
 def agreement(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="RATINGS...", help="Files of annotate, CSV, .xlsx, or folders."),
+        typer.Argument(metavar="RATINGS", help="Files of annotate, CSV, .xlsx, or folders."),
     ],
     system: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The results of analyze, or a sheet.")

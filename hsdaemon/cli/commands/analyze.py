@@ -12,7 +12,7 @@ from hsdaemon.errors import ConfigError
 
 def analyze(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="XDF, CSV, EDF, exports, sound, video.")
+        list[Path], typer.Argument(metavar="FILE", help="XDF, CSV, EDF, exports, sound, video.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder for each file.")],
     config: ConfigFile = None,

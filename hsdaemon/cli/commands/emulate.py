@@ -11,7 +11,10 @@ from hsdaemon.cli.common import ConfigFile, stop_on_signals
 
 def emulate(
     device: Annotated[
-        str, typer.Argument(help="bitalino, chords, cyton, cyton-daisy, lines or shimmer3.")
+        str,
+        typer.Argument(
+            metavar="DEVICE", help="bitalino, chords, cyton, cyton-daisy, lines or shimmer3."
+        ),
     ],
     play: Annotated[
         Path | None,

@@ -12,7 +12,7 @@ Label = Annotated[str | None, typer.Option(metavar="LABEL", help="For BIDS names
 
 
 def export(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="As for analyze.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="As for analyze.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The dataset, or gets a folder each.")],
     form: Annotated[Literal["bids", "csv", "parquet"], typer.Option("--format")] = "bids",
     config: ConfigFile = None,

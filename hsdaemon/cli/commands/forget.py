@@ -12,7 +12,8 @@ from hsdaemon.errors import CommandError, SocketError
 
 def forget(
     name: Annotated[
-        str | None, typer.Argument(help="The participant; by default, whoever is in the seat.")
+        str | None,
+        typer.Argument(metavar="NAME", help="The participant; by default, whoever is in the seat."),
     ] = None,
     person: OneSeat = None,
     config: ConfigFile = None,

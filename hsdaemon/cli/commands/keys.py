@@ -8,7 +8,7 @@ import typer
 
 def keys(
     clients: Annotated[
-        list[str] | None, typer.Argument(metavar="CLIENT...", help="A name for each new client.")
+        list[str] | None, typer.Argument(metavar="CLIENT", help="A name for each new client.")
     ] = None,
     folder: Annotated[Path, typer.Option(metavar="DIR", help="As in [zmq] keys.")] = Path("keys"),
 ) -> None:

@@ -12,7 +12,9 @@ Rating = Annotated[float | None, typer.Option(metavar="RATING", help="From -1 to
 
 
 def label(
-    emotion: Annotated[str | None, typer.Argument(help=f"One of {', '.join(EMOTIONS)}.")] = None,
+    emotion: Annotated[
+        str | None, typer.Argument(metavar="EMOTION", help=f"One of {', '.join(EMOTIONS)}.")
+    ] = None,
     arousal: Rating = None,
     pleasure: Rating = None,
     stance: Rating = None,

@@ -8,7 +8,7 @@ from hsdaemon.cli.common import ConfigFile, control_of, warn
 
 
 def mark(
-    text: Annotated[str, typer.Argument(help="Such as the condition that begins.")],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="Such as the condition that begins.")],
     config: ConfigFile = None,
     person: Annotated[
         str | None, typer.Option(metavar="SEAT", help="By default, it is for everyone.")

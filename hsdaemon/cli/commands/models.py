@@ -14,7 +14,7 @@ models = typer.Typer(
 @models.command()
 def fetch(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="By default, all.")
+        list[str] | None, typer.Argument(metavar="NAME", help="By default, all.")
     ] = None,
     config: ConfigFile = None,
     again: Annotated[bool, typer.Option("--again", help="Replace those that are there.")] = False,

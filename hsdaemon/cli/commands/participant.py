@@ -10,7 +10,7 @@ from hsdaemon.errors import CommandError
 
 
 def participant(
-    name: Annotated[str | None, typer.Argument(help="Such as sub-07.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="Such as sub-07.")] = None,
     config: ConfigFile = None,
     person: OneSeat = None,
     clear: Annotated[bool, typer.Option("--clear", help="Leave the seat unnamed.")] = False,

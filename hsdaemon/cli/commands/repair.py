@@ -9,7 +9,9 @@ from hsdaemon.cli.common import warn
 
 
 def repair(
-    file: Annotated[Path, typer.Argument(help="An XDF file, ours or LabRecorder's.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="An XDF file, ours or LabRecorder's.")
+    ],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="By default, NAME_repaired.xdf beside it.")
     ] = None,

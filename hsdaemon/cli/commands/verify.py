@@ -15,7 +15,7 @@ LISTED_GAPS = 5
 
 
 def verify(
-    file: Annotated[Path, typer.Argument(help="An XDF file.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="An XDF file.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print all that was found.")] = False,
 ) -> None:
     """Report a recording's gaps, rates and losses, and confirm its estimates."""
