@@ -16,7 +16,7 @@ from tests.support.data import DATA
 
 
 def main():
-    paths = sorted((DATA / "speech/librispeech_neutral").glob("*.ogg"))[:24]
+    paths = sorted((DATA / "speech/librispeech_neutral").glob("*.ogg"))[:36]
     speech = np.concatenate([soundfile.read(path)[0] for path in paths])
     frames = video.clip("upper_body/again")
     with tempfile.TemporaryDirectory() as name, video.MjpegCamera(frames + frames[::-1]) as camera:
