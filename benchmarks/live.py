@@ -69,7 +69,7 @@ def crowd():
 
 
 def main():
-    measure(daemon, settling_s=0, measured_s=3)  # Warms the caches.
+    measure(daemon, settling_s=45, measured_s=1)  # Outlasts the first compilation.
     table(("One person", *COLUMNS), one_person())
     table((f"{CROWD} people", *COLUMNS), crowd())
 
