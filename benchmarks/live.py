@@ -12,8 +12,8 @@ import pylsl
 
 from benchmarks.common import table
 from benchmarks.rig import System, daemon, measure, spread
-from tests.support.daemon import free_address
 from tests.support.data import CACHE
+from tests.support.ports import free_address
 
 PEERS = Path(__file__).with_name("peers")
 CROWD = 32

@@ -10,7 +10,8 @@ import pytest
 
 from hsdaemon.client import GroupSubscriber, Rooms, Subscriber
 from hsdaemon.service.publisher import Publisher
-from tests.support.daemon import Daemon, free_address, lsl_source
+from tests.support.daemon import Daemon, lsl_source
+from tests.support.ports import free_address
 
 
 @pytest.fixture(scope="module")

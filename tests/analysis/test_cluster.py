@@ -14,7 +14,8 @@ from hsdaemon.analysis import hashes, workers
 from hsdaemon.analysis.batch import analyze_all
 from hsdaemon.analysis.workers import WorkerError, Workers
 from hsdaemon.config.file import Config
-from tests.support.daemon import COMMAND, free_address, hsdaemon, running
+from tests.support.daemon import COMMAND, hsdaemon, running
+from tests.support.ports import free_address
 from tests.support.study import streams_of, write_study
 from tests.support.xdf import write_xdf
 

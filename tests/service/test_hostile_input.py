@@ -14,8 +14,9 @@ from hsdaemon.cli.log_lines import LineFormatter
 from hsdaemon.client import CommandError
 from hsdaemon.errors import SocketError
 from hsdaemon.service.publisher import Publisher
-from tests.support.daemon import Daemon, free_port, hsdaemon, lsl_source
+from tests.support.daemon import Daemon, hsdaemon, lsl_source
 from tests.support.outlets import outlet, playing
+from tests.support.ports import free_port
 from tests.support.waiting import wait_for
 
 REQUESTS = {

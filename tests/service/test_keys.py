@@ -11,7 +11,8 @@ from hsdaemon.config.file import load_config
 from hsdaemon.errors import ConfigError
 from hsdaemon.setup.keys import make_keys
 from hsdaemon.wire import Key
-from tests.support.daemon import COMMAND, Daemon, free_port, hsdaemon, lsl_source, running
+from tests.support.daemon import COMMAND, Daemon, hsdaemon, lsl_source, running
+from tests.support.ports import free_port
 
 
 @pytest.fixture(scope="module")

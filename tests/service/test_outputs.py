@@ -25,7 +25,8 @@ from hsdaemon.errors import CommandError, ConfigError
 from hsdrivers.lsl import Lsl
 from hsdrivers.lsl_inlet import describe
 from tests.support import waves
-from tests.support.daemon import Daemon, free_port, hsdaemon, lsl_source, running
+from tests.support.daemon import Daemon, hsdaemon, lsl_source, running
+from tests.support.ports import free_port
 from tests.support.web import fetch, json_until, socket_address
 from tests.support.xdf import Recorded, write_xdf
 

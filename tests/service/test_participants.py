@@ -20,7 +20,7 @@ from hsdaemon.recording.verify import verify
 from hsdaemon.service.commands import Commands
 from hsdaemon.service.remote import serve_remote
 from hsdrivers.stream import Chunk, Column, Condition, Link, Stream
-from tests.support.daemon import free_port
+from tests.support.ports import free_port
 from tests.support.session import ECG, START, heartbeat, scripted
 from tests.support.xdf import load
 

@@ -9,10 +9,11 @@ import pytest
 
 from hsdrivers.emulators.cyton import CytonFirmware
 from hsdrivers.emulators.terminal import Emulator
-from tests.support.daemon import COMMAND, Daemon, free_port, lsl_source
+from tests.support.daemon import COMMAND, Daemon, lsl_source
 from tests.support.devices import made_up_waves
 from tests.support.every_device import PERCEIVED, await_channels, every_device
 from tests.support.outlets import outlet, playing
+from tests.support.ports import free_port
 from tests.support.sound import models, require  # noqa: F401
 from tests.support.video import all_models
 

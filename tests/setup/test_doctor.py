@@ -14,8 +14,9 @@ from hsdaemon.setup.emulation import recorded_waves
 from hsdaemon.setup.machine_checks import UDEV_RULES
 from tests.support import waves
 from tests.support.bluez import Bluez
-from tests.support.daemon import COMMAND, Daemon, free_address, hsdaemon, running
+from tests.support.daemon import COMMAND, Daemon, hsdaemon, running
 from tests.support.peripherals import Strap
+from tests.support.ports import free_address
 
 EXAMPLES = Path(__file__).parents[2] / "config"
 

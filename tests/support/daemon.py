@@ -1,7 +1,6 @@
 """The real daemon in a process of its own, and plain pyzmq subscribers to it."""
 
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -12,6 +11,7 @@ import msgpack
 import zmq
 
 from hsdaemon.client import Control
+from tests.support.ports import free_address
 
 COMMAND = [sys.executable, "-m", "hsdaemon"]
 
@@ -19,15 +19,6 @@ COMMAND = [sys.executable, "-m", "hsdaemon"]
 def hsdaemon(*arguments, **options):
     command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-def free_address():
-    return f"tcp://127.0.0.1:{free_port()}"
 
 
 @contextmanager

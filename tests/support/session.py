@@ -14,7 +14,7 @@ from hsdaemon.service.recorder import Recorder
 from hsdaemon.service.session import Session
 from hsdrivers.stream import Chunk, Column, Stream
 from tests.support import waves
-from tests.support.daemon import free_address
+from tests.support.ports import free_address
 
 START = 1000.0
 ECG = Stream("Strap", "ECG", 130, (Column("ECG", "mV"),), "float32")

@@ -5,7 +5,7 @@ from websockets.sync.client import connect
 from hsdaemon.config.web import Server
 from hsdaemon.service.publisher import Publisher
 from hsdaemon.web.dashboard import open_dashboard
-from tests.support.daemon import free_address
+from tests.support.ports import free_address
 from tests.support.web import json_until, socket_address
 
 

@@ -11,8 +11,8 @@ from hsdaemon.config.web import Server
 from hsdaemon.service.messages import estimate_message
 from hsdaemon.service.publisher import Publisher
 from hsdaemon.web.dashboard import open_dashboard
-from tests.support.daemon import free_address
 from tests.support.page import Page
+from tests.support.ports import free_address
 
 MARKUP = "<img src=x onerror=alert(1)>"
 AXES = {"arousal": (0.6, 0.2), "pleasure": (-0.4, 0.3), "stance": (0.25, 0.1)}
