@@ -23,6 +23,7 @@ from hsdaemon.recording.xdf_headers import read_manifest
 from hsdaemon.service.daemon import Daemon
 from hsdaemon.service.health import SourceHealth, StreamHealth
 from hsdaemon.service.outputs.start import serve_outputs
+from hsdaemon.service.own_streams import is_own_stream
 from hsdaemon.service.publisher import Publisher
 from hsdrivers.clock import local_clock
 from hsdrivers.stream import Chunk
@@ -109,7 +110,7 @@ class _Replay:
                 daemon.sources, self.streams = [], {}
             case Opened(stream, route):
                 daemon.feed(route)
-                if route.stream not in self.streams:
+                if route.stream not in self.streams and not is_own_stream(stream, route.person):
                     daemon.sources.append(
                         source := SourceHealth("replay", stream.name, route.person)
                     )

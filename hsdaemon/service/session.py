@@ -3,15 +3,12 @@
 import logging
 import math
 from collections.abc import Container, Iterable
-from dataclasses import replace
 from itertools import count
 from pathlib import PurePath
 
 import numpy as np
 
 from hsdaemon.channels.perceived import person_of
-from hsdaemon.channels.rises import Rises
-from hsdaemon.channels.told import TOLD
 from hsdaemon.config.file import Config
 from hsdaemon.engine.inputs import ROOM, Seat, Tick
 from hsdaemon.engine.router import Router
@@ -22,16 +19,15 @@ from hsdaemon.service.daemon import Daemon
 from hsdaemon.service.health import SourceHealth
 from hsdaemon.service.interpreting import Interpreting
 from hsdaemon.service.keeper import ProfileKeeper
+from hsdaemon.service.own_streams import own_stream
 from hsdaemon.service.pacer import Pacer
 from hsdaemon.service.recorder import Recorder
 from hsdaemon.service.take import Take
 from hsdrivers.clock import local_clock
 from hsdrivers.driver import Delivery
-from hsdrivers.stream import Chunk, Column, Stream, Vitals
+from hsdrivers.stream import Chunk, Stream, Vitals
 
 log = logging.getLogger(__name__)
-
-MARKS = Stream("hsdaemon.marks", "Markers", 0, (Column("mark"),), "string")
 
 
 class Session:
@@ -202,7 +198,7 @@ class Session:
             raise CommandError(f"there is no {person!r} among {', '.join([*self.seats, ROOM])}")
         key = f"marks/{person}"
         if key not in self._streams.opened:
-            stream = MARKS if person == ROOM else replace(MARKS, name=f"{person}.marks")
+            stream = own_stream("marks", person)
             self._open(Opened(stream, self._router.route(key, stream, None, person=person)[0]))
         self._append(Chunk(key, np.array([t]), np.array([[text]], object)))
         if person not in self._pacer.next:
@@ -212,7 +208,7 @@ class Session:
         """Add a self-report, a calibration or a trend, as a row of a stream of that person's."""
         key = f"{kind}/{person}"
         if key not in self._streams.opened:
-            stream = (TOLD | {"trend": Rises})[kind].stream(kind, f"{person}.{kind}", person)
+            stream = own_stream(kind, person)
             self._open(Opened(stream, self._router.route(key, stream, None)[0]))
         self._append(Chunk(key, np.array([t]), np.array([row])))
 
