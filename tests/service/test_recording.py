@@ -1,6 +1,7 @@
 """Recording with the real daemon, between real LSL outlets and real clients."""
 
 import json
+import re
 import signal
 import socket
 import stat
@@ -74,6 +75,7 @@ def test_a_run_recorded_from_midway_replays_to_what_was_published(tmp_path):
         assert str(path) in hsdaemon("status", "-c", daemon.config).stdout
         marked_at = control.mark("größe").t
         hsdaemon("mark", "=two words", "--person", "p1", "-c", daemon.config).check_returncode()
+        control.label(arousal=0.5)
         assert events.first()["t"] == marked_at
         live = listener.until(lambda message: message["t"] > marked_at + 5)
         assert f"closed {path}" in hsdaemon("participant", "08", "-c", daemon.config).stdout
@@ -101,6 +103,7 @@ def test_a_run_recorded_from_midway_replays_to_what_was_published(tmp_path):
         daemon.listen("emotion/") as listener,
     ):
         replayed = listener.until(lambda message: message["t"] == times[-1])
+    assert set(re.findall("source '(.*?)'", daemon.log.read_text())) == {"Unsteady"}
     assert [message["t"] for message in replayed] == times.tolist()
     for message in replayed:
         assert numbers_of(message) == pytest.approx(numbers_of(published[message["t"]]), abs=1e-6)
@@ -108,6 +111,7 @@ def test_a_run_recorded_from_midway_replays_to_what_was_published(tmp_path):
     verified = hsdaemon("verify", path)
     assert verified.returncode == 0
     assert f"{len(times)} estimates confirmed" in verified.stdout
+    assert "'hsdaemon.marks' ('Markers') of room: 1 sample in" in verified.stdout
     assert "a gap of 0.2" in verified.stdout
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from hsdaemon.cli.common import warn
+from hsdaemon.plurals import counted
 
 
 def repair(
@@ -22,5 +23,5 @@ def repair(
     result = repair(file, out)
     warn(result.notes)
     for name, count in result.samples:
-        print(f"{name!r}: {count} samples")
+        print(f"{name!r}: {counted(count, 'sample')}")
     print(result.path)

@@ -8,6 +8,7 @@ import typer
 
 from hsdaemon.cli.common import ConfigFile, daemon_address, vitals
 from hsdaemon.cli.log_lines import escaped
+from hsdaemon.plurals import counted
 
 
 def status(
@@ -35,7 +36,8 @@ def _lines(message: dict[str, Any]) -> Iterator[str]:
         for stream in source["streams"]:
             channels = ", ".join(stream["channels"]) or "not analysed"
             rate = "?" if stream["rate_hz"] is None else f"{stream['rate_hz']:.1f}"
-            yield f"    {stream['name']!r} ({channels}): {rate} Hz, {stream['lost']} samples lost"
+            lost = counted(stream["lost"], "sample")
+            yield f"    {stream['name']!r} ({channels}): {rate} Hz, {lost} lost"
     for channel, count in message["channel_failures"].items():
         yield f"channel {channel} has failed {count} times; see the log"
 
@@ -47,4 +49,5 @@ def _recording(recording: dict[str, Any] | None, disk: dict[str, Any]) -> str:
         return f"not recording{room}"
     size = f"{recording['duration_s']:.0f} s, {recording['bytes'] / 1e6:.1f} MB"
     room += f"; it resumes {cut}, which a crash cut" if (cut := recording["resumes"]) else ""
-    return f"recording {recording['path']}: {size}, {recording['lost']} samples lost{room}"
+    lost = counted(recording["lost"], "sample")
+    return f"recording {recording['path']}: {size}, {lost} lost{room}"

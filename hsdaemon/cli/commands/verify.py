@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hsdaemon.plurals import counted
+
 if TYPE_CHECKING:
     from hsdaemon.recording.verify import Verdict
 
@@ -29,17 +31,17 @@ def verify(
 def _lines(verdict: Verdict) -> Iterator[str]:
     for stream in verdict.streams:
         whose = f" of {stream.person}" if stream.person else ""
-        line = f"{stream.name!r} ({stream.type!r}){whose}: {stream.samples} samples"
+        line = f"{stream.name!r} ({stream.type!r}){whose}: {counted(stream.samples, 'sample')}"
         line += f" in {stream.duration_s:.1f} s"
         if stream.nominal_hz and stream.rate_hz:
             line += f", {stream.rate_hz:.2f} Hz (nominal {stream.nominal_hz:g})"
-            line += f", {len(stream.gaps)} gaps, {stream.lost} samples lost"
+            line += f", {counted(len(stream.gaps), 'gap')}, {counted(stream.lost, 'sample')} lost"
         yield line
         for t, length_s in sorted(stream.gaps, key=lambda gap: -gap[1])[:LISTED_GAPS]:
             yield f"    a gap of {length_s:.3f} s at {t:.3f}"
     if (check := verdict.estimates) and not check.differing:
         yield (
-            f"{check.compared} estimates confirmed; "
+            f"{counted(check.compared, 'estimate')} confirmed; "
             f"the largest difference is {check.largest_difference:.1g}"
         )
     yield from (f"note: {note}" for note in verdict.notes)
